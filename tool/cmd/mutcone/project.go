@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mutcone/mutcone/tool/internal/config"
+)
+
+// project is where a command runs, and with what settings.
+type project struct {
+	root   string // the repository root, absolute and free of symlinks
+	dir    string // the working directory, likewise
+	config *config.Config
+}
+
+// openProject finds the root and loads the settings, with the flags that config.Bind gave cmd.
+func openProject(cmd *cobra.Command) (*project, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	p := &project{root: findRoot(dir), dir: dir}
+	if p.config, err = config.Load(p.root, os.Environ(), cmd.Flags()); err != nil {
+		return nil, usageError(err)
+	}
+	return p, nil
+}
+
+// findRoot does without git, which only the commands that read history need.
+func findRoot(dir string) string {
+	for _, marker := range []string{".git", "go.work", "go.mod"} {
+		for at := dir; ; at = filepath.Dir(at) {
+			if _, err := os.Stat(filepath.Join(at, marker)); err == nil {
+				return at
+			}
+			if at == filepath.Dir(at) {
+				break
+			}
+		}
+	}
+	return dir
+}
+
+// reportsDir is the folder of the stored reports.
+func (p *project) reportsDir() string {
+	return p.config.Path("output", p.config.Output, p.root, p.dir)
+}
