@@ -37,7 +37,13 @@ type Report struct {
 	// The run was stopped early, and mutants without a verdict are left out.
 	Incomplete bool `protobuf:"varint,7,opt,name=incomplete,proto3" json:"incomplete,omitempty"`
 	// How the tests were built and run, for repeating it.
-	Settings      *Settings `protobuf:"bytes,8,opt,name=settings,proto3" json:"settings,omitempty"`
+	Settings *Settings `protobuf:"bytes,8,opt,name=settings,proto3" json:"settings,omitempty"`
+	// Nothing was run, and only ignored mutants have a verdict.
+	Estimate bool `protobuf:"varint,9,opt,name=estimate,proto3" json:"estimate,omitempty"`
+	// The run chose among its files' mutants: by diff, function, id or mutator.
+	Narrowed bool `protobuf:"varint,10,opt,name=narrowed,proto3" json:"narrowed,omitempty"`
+	// The last field of a stored file: the SHA-256 of the bytes before it. Unset in memory.
+	Checksum      []byte `protobuf:"bytes,15,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -128,6 +134,27 @@ func (x *Report) GetSettings() *Settings {
 	return nil
 }
 
+func (x *Report) GetEstimate() bool {
+	if x != nil {
+		return x.Estimate
+	}
+	return false
+}
+
+func (x *Report) GetNarrowed() bool {
+	if x != nil {
+		return x.Narrowed
+	}
+	return false
+}
+
+func (x *Report) GetChecksum() []byte {
+	if x != nil {
+		return x.Checksum
+	}
+	return nil
+}
+
 type Diff struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ref           string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
@@ -191,8 +218,10 @@ func (x *Diff) GetChangedFiles() uint32 {
 type Shard struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 0.
-	Index         uint32 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
-	Count         uint32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	Index uint32 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	Count uint32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	// A digest of the mutants of all shards, equal for the shards of one run.
+	Whole         []byte `protobuf:"bytes,3,opt,name=whole,proto3" json:"whole,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,12 +270,21 @@ func (x *Shard) GetCount() uint32 {
 	return 0
 }
 
+func (x *Shard) GetWhole() []byte {
+	if x != nil {
+		return x.Whole
+	}
+	return nil
+}
+
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Flags of go test, -tags and -race included.
 	GoTestFlags []string `protobuf:"bytes,1,rep,name=go_test_flags,json=goTestFlags,proto3" json:"go_test_flags,omitempty"`
 	// The --tests setting.
-	Tests         string `protobuf:"bytes,2,opt,name=tests,proto3" json:"tests,omitempty"`
+	Tests string `protobuf:"bytes,2,opt,name=tests,proto3" json:"tests,omitempty"`
+	// Set for --variants all.
+	AllVariants   bool `protobuf:"varint,3,opt,name=all_variants,json=allVariants,proto3" json:"all_variants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -295,11 +333,18 @@ func (x *Settings) GetTests() string {
 	return ""
 }
 
+func (x *Settings) GetAllVariants() bool {
+	if x != nil {
+		return x.AllVariants
+	}
+	return false
+}
+
 var File_proto_report_proto protoreflect.FileDescriptor
 
 const file_proto_report_proto_rawDesc = "" +
 	"\n" +
-	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\"\xb2\x02\n" +
+	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\"\x86\x03\n" +
 	"\x06Report\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.mutcone.FileR\x05files\x12,\n" +
@@ -310,18 +355,24 @@ const file_proto_report_proto_rawDesc = "" +
 	"\n" +
 	"incomplete\x18\a \x01(\bR\n" +
 	"incomplete\x12-\n" +
-	"\bsettings\x18\b \x01(\v2\x11.mutcone.SettingsR\bsettings\"\\\n" +
+	"\bsettings\x18\b \x01(\v2\x11.mutcone.SettingsR\bsettings\x12\x1a\n" +
+	"\bestimate\x18\t \x01(\bR\bestimate\x12\x1a\n" +
+	"\bnarrowed\x18\n" +
+	" \x01(\bR\bnarrowed\x12\x1a\n" +
+	"\bchecksum\x18\x0f \x01(\fR\bchecksum\"\\\n" +
 	"\x04Diff\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
 	"merge_base\x18\x02 \x01(\tR\tmergeBase\x12#\n" +
-	"\rchanged_files\x18\x03 \x01(\rR\fchangedFiles\"3\n" +
+	"\rchanged_files\x18\x03 \x01(\rR\fchangedFiles\"I\n" +
 	"\x05Shard\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x14\n" +
-	"\x05count\x18\x02 \x01(\rR\x05count\"D\n" +
+	"\x05count\x18\x02 \x01(\rR\x05count\x12\x14\n" +
+	"\x05whole\x18\x03 \x01(\fR\x05whole\"g\n" +
 	"\bSettings\x12\"\n" +
 	"\rgo_test_flags\x18\x01 \x03(\tR\vgoTestFlags\x12\x14\n" +
-	"\x05tests\x18\x02 \x01(\tR\x05testsB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
+	"\x05tests\x18\x02 \x01(\tR\x05tests\x12!\n" +
+	"\fall_variants\x18\x03 \x01(\bR\vallVariantsB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
 
 var (
 	file_proto_report_proto_rawDescOnce sync.Once
