@@ -1,0 +1,105 @@
+package git
+
+import (
+	"context"
+	"strings"
+)
+
+// Kind says what a path holds.
+type Kind uint8
+
+// The kinds of entry. An executable file is Regular.
+const (
+	Regular Kind = iota
+	Symlink
+	Submodule
+)
+
+// Entry is one path of a commit or of the index.
+type Entry struct {
+	Path string // slash-separated and relative to the root
+	ID   string // the object's name, in hexadecimal
+	Kind Kind
+
+	Unmerged  bool // the index holds a conflict here
+	Unwatched bool // git was told not to look at the file on disk
+}
+
+func kindOf(mode string) Kind {
+	switch mode {
+	case "120000":
+		return Symlink
+	case "160000":
+		return Submodule
+	default:
+		return Regular
+	}
+}
+
+// Tree lists the files of a commit, sorted by path.
+func (r *Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	entries := make([]Entry, 0, strings.Count(out, "\x00"))
+	for record := range strings.SplitSeq(out, "\x00") {
+		// MODE TYPE ID\tPATH
+		if meta, path, ok := strings.Cut(record, "\t"); ok {
+			entries = append(entries, Entry{Path: path, ID: meta[strings.LastIndexByte(meta, ' ')+1:], Kind: kindOf(meta[:6])})
+		}
+	}
+	return entries, err
+}
+
+// Index lists the staged files, sorted by path.
+func (r *Repo) Index(ctx context.Context) ([]Entry, error) {
+	out, err := r.run(ctx, "ls-files", "--stage", "-v", "-z")
+	entries := make([]Entry, 0, strings.Count(out, "\x00"))
+	for record := range strings.SplitSeq(out, "\x00") {
+		// TAG MODE ID STAGE\tPATH, once for each side of a conflict.
+		meta, path, ok := strings.Cut(record, "\t")
+		if !ok || len(entries) > 0 && entries[len(entries)-1].Path == path {
+			continue
+		}
+		entries = append(entries, Entry{
+			Path:      path,
+			ID:        meta[9 : len(meta)-2],
+			Kind:      kindOf(meta[2:8]),
+			Unmerged:  meta[len(meta)-1] != '0',
+			Unwatched: meta[0] == 'S' || meta[0] >= 'a',
+		})
+	}
+	return entries, err
+}
+
+// Dirty lists the paths whose state on disk is not what the index holds, with the untracked files that git does not ignore.
+func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
+	out, err := r.run(ctx, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--no-branch", "--ignore-submodules=none")
+	var paths []string
+	for record := range strings.SplitSeq(out, "\x00") {
+		// XY PATH, where Y compares the disk with the index.
+		if len(record) > 3 && record[1] != ' ' {
+			paths = append(paths, strings.TrimSuffix(record[3:], "/"))
+		}
+	}
+	return paths, err
+}
+
+// Export makes dir hold the files of a commit, rewriting only those that differ from the last export.
+// index is a scratch file that remembers what dir holds.
+func (r *Repo) Export(ctx context.Context, commit, dir, index string) error {
+	for _, args := range [][]string{
+		{"read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit},
+		{"clean", "-ffdxq"},
+	} {
+		gitDir, err := r.run(ctx, "rev-parse", "--absolute-git-dir")
+		if err != nil {
+			return err
+		}
+		cmd := command(ctx, dir, args...)
+		cmd.Env = append(cmd.Env, "GIT_DIR="+strings.TrimSuffix(gitDir, "\n"), "GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
+			"GIT_CONFIG_PARAMETERS='core.fsmonitor=false' 'core.splitIndex=false' 'core.sparseCheckout=false'")
+		if _, err := output(cmd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
