@@ -1,0 +1,75 @@
+"""Works out how `bazel test` would start a go_test."""
+
+load("@io_bazel_rules_go//go:def.bzl", "GoArchive")
+
+_EXECUTION_TAGS = ("cpu:", "local", "no-cache", "no-remote", "no-sandbox", "requires-", "resources:")
+
+def _arguments(ctx):
+    arguments = []
+    for text in ctx.rule.attr.args:
+        # In args, $(location) stands for the path in the runfiles.
+        text = ctx.expand_location(text.replace("$(location", "$(rootpath"), ctx.rule.attr.data)
+        arguments += ctx.tokenize(ctx.expand_make_variables("args", text, {}))
+    return arguments
+
+def _execution_requirements(tags):
+    requirements = {tag: "" for tag in tags if tag.startswith(_EXECUTION_TAGS)}
+    if "requires-network" not in requirements:
+        requirements["block-network"] = ""
+    return requirements
+
+def launch(target, ctx, executable, import_path, programs):
+    """Describes how to run a go_test's instrumented twin.
+
+    It lists the runfiles instead of using Bazel's tree of them, which would need the original
+    test to be compiled and linked too.
+
+    Args:
+      target: the go_test.
+      ctx: the aspect's context.
+      executable: the twin.
+      import_path: of the package under test.
+      programs: a depset of pairs: a go_binary among the runfiles, and its twin.
+
+    Returns:
+      A struct of `spec`, `inputs` and `options` for the run action, and `package`, the test's Bazel package.
+    """
+    workspace = ctx.workspace_name
+    archive, original = target[GoArchive], target[DefaultInfo].files_to_run
+    runfiles = archive.runfiles
+
+    placed = [(f, f) for f in depset(transitive = [runfiles.files, archive.cgo_deps]).to_list()]
+    placed += programs.to_list() + [(original.executable, executable)]
+    tree = {workspace + "/" + link.path: link.target_file for link in runfiles.symlinks.to_list()}
+    tree |= {(f.short_path[3:] if f.short_path.startswith("../") else workspace + "/" + f.short_path): content for f, content in placed}
+    tree |= {link.path: link.target_file for link in runfiles.root_symlinks.to_list()}
+    if original.repo_mapping_manifest:
+        tree["_repo_mapping"] = original.repo_mapping_manifest
+
+    environment = target[RunEnvironmentInfo]
+    return struct(
+        inputs = depset(tree.values()),
+        options = {
+            "execution_requirements": _execution_requirements(ctx.rule.attr.tags),
+            # An action cannot inherit single variables. This brings in those of --action_env.
+            "use_default_shell_env": bool(environment.inherited_environment),
+        },
+        package = ctx.label.package,
+        spec = {
+            "args": _arguments(ctx),
+            "dir": "%s/%s" % (ctx.label.repo_name or workspace, ctx.rule.attr.rundir or ctx.label.package),
+            "env": {
+                "TEST_BINARY": original.executable.short_path,
+                "TEST_SIZE": ctx.rule.attr.size,
+                "TEST_TARGET": str(ctx.label).removeprefix("@").removeprefix("@") if not ctx.label.repo_name else str(ctx.label),
+                "TEST_WORKSPACE": workspace,
+            } | ctx.configuration.test_env | environment.environment | {
+                # The engine picks the working folder, so the binary must not.
+                "GO_TEST_RUN_FROM_BAZEL": "",
+            },
+            "executable": executable.path,
+            "files": {name: f.path for name, f in tree.items()},
+            "inherit_env": environment.inherited_environment,
+            "package": import_path,
+        },
+    )

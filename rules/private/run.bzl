@@ -1,0 +1,44 @@
+"""The run action: one test binary judges the mutants of some packages."""
+
+load(":action.bzl", "run_tool")
+
+def run(ctx, name, launch, catalogues, selection, shards, earlier = []):
+    """Declares run actions.
+
+    Args:
+      ctx: a context with TOOL_ATTRS.
+      name: starts the name of each output.
+      launch: how to run the test.
+      catalogues: a list of struct(file, package): whose mutants to judge.
+      selection: a dict that narrows them.
+      shards: into how many actions to split them.
+      earlier: result files. A mutant that they detected is not judged again.
+
+    Returns:
+      The result files.
+    """
+    if not catalogues:
+        return []
+    files = [catalogue.file for catalogue in catalogues]
+    results = []
+    for shard in range(shards):
+        result = ctx.actions.declare_file("%s.%d.result.pb" % (name, shard))
+        run_tool(
+            ctx,
+            "run",
+            spec = {
+                "catalogues": [f.path for f in files],
+                "earlier": [f.path for f in earlier],
+                "result": result.path,
+                "selection": selection,
+                "shard": shard,
+                "shards": shards,
+                "test": launch.spec,
+            },
+            inputs = depset(files + earlier, transitive = [launch.inputs]),
+            outputs = [result],
+            progress_message = "Judging mutants with the tests of //" + launch.package,
+            **launch.options
+        )
+        results.append(result)
+    return results

@@ -1,0 +1,136 @@
+"""mutcone_test: run actions for each test, one merge, and a gate that is a target of its own."""
+
+load(":action.bzl", "TOOL_ATTRS", "run_tool")
+load(":instrument.bzl", "InstrumentedInfo", "REQUEST_ATTRS", "instrument")
+load(":request.bzl", "RequestInfo")
+load(":run.bzl", "run")
+
+def _results(ctx, selection):
+    """Lets each package's own tests go first, and other tests judge only what those leave alive."""
+    tests = [
+        ("%s_/%s/%s" % (ctx.label.name, t.label.repo_name + t.label.package or "_", t.label.name), t[InstrumentedInfo])
+        for t in ctx.attr.tests
+        if t[InstrumentedInfo].launch
+    ]
+    own = {}
+    for name, info in tests:
+        catalogues = [c for c in info.catalogues.to_list() if c.package == info.launch.package]
+        own.setdefault(info.launch.package, []).extend(run(ctx, name + ".own", info.launch, catalogues, selection, ctx.attr.shards))
+
+    results = [result for files in own.values() for result in files]
+    for name, info in tests:
+        catalogues = [c for c in info.catalogues.to_list() if c.package != info.launch.package]
+        earlier = [result for package in {c.package: None for c in catalogues} for result in own.get(package, [])]
+        results += run(ctx, name + ".others", info.launch, catalogues, selection, ctx.attr.shards, earlier)
+    return results
+
+def _report_impl(ctx):
+    for test in ctx.attr.tests:
+        if test[InstrumentedInfo].kind != "go_test":
+            fail("%s is a %s; tests must list go_test targets" % (test.label, test[InstrumentedInfo].kind))
+    if ctx.attr.shards < 1:
+        fail("shards must be at least 1")
+
+    selection = {"excludes": ctx.attr.excludes, "includes": ctx.attr.includes, "mutators": ctx.attr.mutators}
+    linked = depset(transitive = [t[InstrumentedInfo].catalogues for t in ctx.attr.tests + ctx.attr.libraries])
+    catalogues = [c.file for c in linked.to_list()]
+    results = _results(ctx, selection)
+    report = ctx.actions.declare_file(ctx.label.name + ".pb")
+    run_tool(
+        ctx,
+        "merge",
+        spec = {
+            "catalogues": [f.path for f in catalogues],
+            "diff": ctx.attr._request[RequestInfo].diff,
+            "report": report.path,
+            "results": [f.path for f in results],
+            "selection": selection,
+        },
+        inputs = depset(catalogues + results),
+        outputs = [report],
+        progress_message = "Merging the verdicts of %{label}",
+    )
+    return [DefaultInfo(files = depset([report]))]
+
+_mutcone_report = rule(
+    _report_impl,
+    attrs = REQUEST_ATTRS | TOOL_ATTRS | {
+        "excludes": attr.string_list(),
+        "includes": attr.string_list(),
+        "libraries": attr.label_list(aspects = [instrument]),
+        "mutators": attr.string_list(),
+        "shards": attr.int(),
+        "tests": attr.label_list(allow_empty = False, aspects = [instrument]),
+        "variants": attr.string(values = ["all", "lean"]),
+    },
+)
+
+def _gate_impl(ctx):
+    tool = ctx.executable._tool
+    executable = ctx.actions.declare_file(ctx.label.name + (".exe" if tool.extension == "exe" else ""))
+    ctx.actions.symlink(output = executable, target_file = tool, is_executable = True)
+    spec = ctx.actions.declare_file(ctx.label.name + ".gate.json")
+    ctx.actions.write(spec, json.encode({"formats": ctx.attr.formats, "report": ctx.file.report.short_path, "thresholds": json.decode(ctx.attr.thresholds)}))
+    return [
+        DefaultInfo(executable = executable, runfiles = ctx.runfiles([spec, ctx.file.report])),
+        RunEnvironmentInfo({"MUTCONE_GATE": spec.short_path}),
+    ]
+
+_mutcone_test = rule(
+    _gate_impl,
+    attrs = TOOL_ATTRS | {
+        "formats": attr.string_list(),
+        "report": attr.label(allow_single_file = True),
+        "thresholds": attr.string(doc = "JSON, since attributes cannot hold fractions."),
+    },
+    test = True,
+)
+
+def mutcone_test(
+        name,
+        tests,
+        libraries = [],
+        mutators = [],
+        variants = "lean",
+        includes = [],
+        excludes = [],
+        shards = 1,
+        formats = ["html", "json"],
+        **kwargs):
+    """Mutates the workspace's Go code that tests link, and checks the score.
+
+    Also declares NAME_report, which builds the report as protobuf.
+
+    Args:
+      name: of the test.
+      tests: the go_test targets that may kill mutants.
+      libraries: further Go targets to mutate, so that they count even if no test links them.
+      mutators: their names, or ["all"]; empty means the defaults.
+      variants: "lean" or "all".
+      includes: globs over workspace-relative paths; if any are given, only files that match are mutated.
+      excludes: regular expressions over those paths, for files to leave alone.
+      shards: into how many actions, at most, one test's mutants are split.
+      formats: the reports to put among the test's undeclared outputs.
+      **kwargs: gates, named like the flags (threshold_total, threshold_diff_max_survivors), and the attributes of any test.
+    """
+    thresholds = {key: kwargs.pop(key) for key in kwargs.keys() if key.startswith("threshold_")}
+    _mutcone_report(
+        name = name + "_report",
+        excludes = excludes,
+        includes = includes,
+        libraries = libraries,
+        mutators = mutators,
+        shards = shards,
+        tags = ["manual"],
+        testonly = True,
+        tests = tests,
+        variants = variants,
+        **{key: kwargs[key] for key in ["exec_compatible_with", "exec_properties", "target_compatible_with", "visibility"] if key in kwargs}
+    )
+    _mutcone_test(
+        name = name,
+        formats = formats,
+        report = name + "_report",
+        thresholds = json.encode(thresholds),
+        **({"size": "small"} | kwargs)
+    )
