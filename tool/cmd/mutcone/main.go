@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mutcone/mutcone/tool/internal/render"
 )
 
 func main() {
@@ -15,6 +17,8 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := newGroup("mutcone", "Mutation testing and test selection for changes to Go code",
+		newReportCommand(),
+		newConfigCommand(),
 		newVersionCommand(),
 	)
 	root.Example = `  mutcone run --diff main    would the tests notice if this branch were wrong?
@@ -55,7 +59,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	}
 	exit := exitOf(ctx, err)
 	if exit.err != nil {
-		fmt.Fprintln(root.ErrOrStderr(), "mutcone:", exit.err)
+		root.PrintErrln(render.PlainLines("mutcone: " + exit.err.Error()))
 	}
 	return exit.code
 }

@@ -7,6 +7,7 @@
 //	flag     "name" or "name,shorthand"; none means that it has no flag. On a struct, a prefix for the flags inside
 //	arg      what help calls the flag's value
 //	default  as it would be typed
+//	example  as YAML; with this or a default, 'config init' lists the setting
 //	oneof    the allowed values, separated by commas
 //	help     one line
 //
@@ -20,29 +21,29 @@ type Config struct {
 	Format    string    `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,stryker,html,markdown,github,sarif,codeclimate,junit" help:"how to print the report"`
 	Run       Run       `key:"run"`
 	Threshold Threshold `key:"threshold" flag:"threshold-"`
-	Edges     []Edge    `key:"edges" help:"dependencies that the code does not show"`
-	AlwaysRun []string  `key:"always_run" help:"targets that every plan selects"`
+	Edges     []Edge    `key:"edges" example:"[{from: example.com/m/api, to: 'migrations/**', why: read at run time}]" help:"dependencies that the code does not show"`
+	AlwaysRun []string  `key:"always_run" example:"[example.com/m/smoke.TestSmoke]" help:"targets that every plan selects"`
 
 	origins map[string]string
 }
 
 // Run says what to mutate and how to test it.
 type Run struct {
-	Diff            string   `key:"diff" flag:"diff" arg:"REF" help:"mutate only the lines changed since the merge base with this ref"`
+	Diff            string   `key:"diff" flag:"diff" arg:"REF" example:"main" help:"mutate only the lines changed since the merge base with this ref"`
 	Estimate        bool     `key:"estimate" flag:"estimate" help:"count the mutants of each file and run nothing"`
 	Function        string   `key:"run" flag:"run" arg:"REGEX" help:"mutate only the functions whose name matches"`
 	Mutants         []string `key:"mutant" flag:"mutant" arg:"ID" help:"test only the mutants with these ids"`
-	Mutators        []string `key:"mutators" flag:"mutators" arg:"LIST" help:"use only these mutators; \"all\" adds the opt-in ones"`
+	Mutators        []string `key:"mutators" flag:"mutators" arg:"LIST" example:"[all]" help:"use only these mutators; \"all\" adds the opt-in ones"`
 	Variants        string   `key:"variants" flag:"variants" arg:"SET" default:"lean" oneof:"lean,all" help:"how many replacements to make of each operator"`
-	Exclude         []string `key:"exclude" flag:"exclude,x" arg:"REGEX" help:"leave out the files whose path from the repository root matches (repeatable)"`
-	Include         []string `key:"include" flag:"include" arg:"GLOB" help:"keep only the files whose path from the repository root matches (repeatable)"`
-	IgnoreCalls     []string `key:"ignore_calls" flag:"ignore-calls" arg:"GLOB" help:"leave these calls alone, as noise: importpath.Func or importpath.Type.Method (repeatable)"`
-	Tests           string   `key:"tests" flag:"tests" arg:"PATTERN" help:"whose tests may kill: a package pattern or \"own\" (default: every package that depends on the mutated one)"`
-	Parallel        int      `key:"parallel" flag:"parallel,p" arg:"N" help:"how many tests to run at once (default: the usable CPUs)"`
+	Exclude         []string `key:"exclude" flag:"exclude,x" arg:"REGEX" example:"[^vendor/, _mock]" help:"leave out the files whose path from the repository root matches (repeatable)"`
+	Include         []string `key:"include" flag:"include" arg:"GLOB" example:"['internal/**']" help:"keep only the files whose path from the repository root matches (repeatable)"`
+	IgnoreCalls     []string `key:"ignore_calls" flag:"ignore-calls" arg:"GLOB" example:"['example.com/m/audit.*']" help:"leave these calls alone, as noise: importpath.Func or importpath.Type.Method (repeatable)"`
+	Tests           string   `key:"tests" flag:"tests" arg:"PATTERN" example:"own" help:"whose tests may kill: a package pattern or \"own\" (default: every package that depends on the mutated one)"`
+	Parallel        int      `key:"parallel" flag:"parallel,p" arg:"N" example:"4" help:"how many tests to run at once (default: the usable CPUs)"`
 	Shard           string   `key:"shard" flag:"shard" arg:"I/N" help:"test only share I of N, counting from 0"`
-	Tags            []string `key:"tags" flag:"tags" arg:"LIST" help:"build tags"`
-	Race            bool     `key:"race" flag:"race" help:"build the tests with the race detector"`
-	TestFlags       []string `key:"test_flags" help:"flags for go test, ahead of any that follow -- on the command line"`
+	Tags            []string `key:"tags" flag:"tags" arg:"LIST" example:"[integration]" help:"build tags"`
+	Race            bool     `key:"race" flag:"race" example:"true" help:"build the tests with the race detector"`
+	TestFlags       []string `key:"test_flags" example:"[-short]" help:"flags for go test, ahead of any that follow -- on the command line"`
 	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"take the code that this go test -coverprofile shows as never run to be not covered"`
 	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"test every mutant afresh"`
 	FailFast        bool     `key:"fail_fast" flag:"fail-fast" help:"stop at the first mutant that the tests miss"`
@@ -56,10 +57,10 @@ type Threshold struct {
 
 // Limits is one set of gates; nil is off.
 type Limits struct {
-	Total        *float64 `key:"total" flag:"total" arg:"PERCENT" help:"fail if the score is below this"`
-	Average      *float64 `key:"average" flag:"average" arg:"PERCENT" help:"fail if the mean of the files' scores is below this"`
-	File         *float64 `key:"file" flag:"file" arg:"PERCENT" help:"fail if any file's score is below this"`
-	MaxSurvivors *int     `key:"max_survivors" flag:"max-survivors" arg:"N" help:"fail if the tests miss more mutants than this"`
+	Total        *float64 `key:"total" flag:"total" arg:"PERCENT" example:"80" help:"fail if the score is below this"`
+	Average      *float64 `key:"average" flag:"average" arg:"PERCENT" example:"70" help:"fail if the mean of the files' scores is below this"`
+	File         *float64 `key:"file" flag:"file" arg:"PERCENT" example:"50" help:"fail if any file's score is below this"`
+	MaxSurvivors *int     `key:"max_survivors" flag:"max-survivors" arg:"N" example:"0" help:"fail if the tests miss more mutants than this"`
 }
 
 // Edge tells the planner that From depends on To. Each is a symbol, a package or a file glob.

@@ -3,7 +3,6 @@ package config
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -23,12 +22,11 @@ func Bind(cmd *cobra.Command, keys ...string) {
 }
 
 func bind(cmd *cobra.Command, s setting) {
-	flag := cmd.Flags().VarPF(&flagValue{setting: s, text: s.initial}, s.flag, s.shorthand, s.help)
+	flag := cmd.Flags().VarPF(&flagValue{setting: s, text: s.initial}, s.flag, s.shorthand, s.usage())
 	if s.typ.Kind() == reflect.Bool {
 		flag.NoOptDefVal = "true"
 	}
 	if s.oneOf != nil {
-		flag.Usage += ": " + strings.Join(s.oneOf, ", ")
 		// It fails only for a flag that is missing or has completions already.
 		_ = cmd.RegisterFlagCompletionFunc(s.flag, cobra.FixedCompletions(s.oneOf, cobra.ShellCompDirectiveNoFileComp))
 	}

@@ -92,7 +92,7 @@ func resolve(layers ...layer) (*Config, error) {
 
 // Name is how the user wrote a setting, for a message about its value.
 func (c *Config) Name(key string) string {
-	if c.origins[key] == FileName {
+	if c.FromFile(key) {
 		return FileName + ": " + key
 	}
 	return c.origins[key]

@@ -13,6 +13,7 @@ const envPrefix = "MUTCONE_"
 type setting struct {
 	key, flag, shorthand string
 	arg, initial, help   string
+	example              string
 	oneOf                []string
 	typ                  reflect.Type
 	index                []int
@@ -34,6 +35,7 @@ func fieldsOf(section setting) []setting {
 			shorthand: shorthand,
 			arg:       field.Tag.Get("arg"),
 			initial:   field.Tag.Get("default"),
+			example:   field.Tag.Get("example"),
 			help:      section.help + field.Tag.Get("help"),
 			oneOf:     splitList(field.Tag.Get("oneof")),
 			typ:       field.Type,
@@ -53,6 +55,13 @@ func fieldsOf(section setting) []setting {
 
 func (s setting) env() string {
 	return envPrefix + strings.ToUpper(strings.ReplaceAll(s.key, ".", "_"))
+}
+
+func (s setting) usage() string {
+	if s.oneOf == nil {
+		return s.help
+	}
+	return s.help + ": " + strings.Join(s.oneOf, ", ")
 }
 
 func (s setting) isList() bool { return s.typ.Kind() == reflect.Slice }

@@ -23,7 +23,10 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 	seen := map[uint32]bool{}
 	sources := map[string][]byte{}
 	for _, shard := range shards {
-		index := shard.GetShard().GetIndex()
+		if shard.Shard == nil {
+			return nil, errors.New("a report of a whole run is among the shards: merge one run at a time")
+		}
+		index := shard.Shard.Index
 		if difference := differ(first, shard, sources); difference != "" {
 			return nil, fmt.Errorf("shards %d and %d are of different %s: run all of them again on one commit, with the same flags",
 				first.GetShard().GetIndex(), index, difference)

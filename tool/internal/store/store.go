@@ -89,8 +89,8 @@ func (d Dir) Latest() (*pb.Report, error) {
 	return nil, fmt.Errorf("no report in %s: 'mutcone run' writes one", d)
 }
 
-// WriteRun starts the run folder afresh with a report. A shard leaves the other shards of its split in place.
-func (d Dir) WriteRun(report *pb.Report) error {
+// writeRun starts the run folder afresh with a report. A shard leaves the other shards of its split in place.
+func (d Dir) writeRun(report *pb.Report) error {
 	run := d.Run()
 	target := run
 	if report.Shard != nil {
@@ -106,11 +106,7 @@ func (d Dir) WriteRun(report *pb.Report) error {
 	})
 }
 
-// ClearRun removes the reports of the run folder, and no other file.
-func (d Dir) ClearRun() error {
-	return d.Run().remove(func(Dir) bool { return true })
-}
-
+// remove deletes reports, and no other file.
 func (d Dir) remove(stale func(Dir) bool) error {
 	for _, dir := range append(d.shards(), d) {
 		if !stale(dir) {

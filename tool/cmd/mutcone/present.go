@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/gate"
+	"github.com/mutcone/mutcone/tool/internal/progress"
+	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/render/html"
+)
+
+// present prints a report in the chosen format and checks the gates. Its error carries the exit code.
+// For a run that has just ended, cached is how many verdicts came from the cache.
+func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) error {
+	outcome := gate.Check(report, gate.Limits(p.config.Threshold.Full), gate.Limits(p.config.Threshold.Diff))
+	out := screenOf(cmd.OutOrStdout())
+	options := render.Options{Color: out.Color, Cached: cached, Failures: outcome.Failures, Version: version()}
+	var err error
+	if p.config.Format == "html" {
+		err = html.Write(out, report, options)
+	} else {
+		err = render.Write(out, p.config.Format, report, options)
+	}
+	if err != nil {
+		return err
+	}
+	if p.config.Format != "text" && p.config.Format != "github" {
+		cmd.PrintErrln(render.ScoreLine(report, options))
+	}
+	for _, note := range outcome.Notes {
+		cmd.PrintErrln("mutcone:", note)
+	}
+	for _, failure := range outcome.Failures {
+		cmd.PrintErrln(render.Plain("mutcone: gate failed: " + failure))
+	}
+	if len(outcome.Failures) > 0 {
+		return exitError{exitCheck, nil}
+	}
+	if tally := gate.Count(report.Files...); tally.Scored() == 0 && tally[pb.Status_ERROR] > 0 {
+		return errors.New("no mutant could be judged")
+	}
+	return nil
+}
+
+// presentRun is present for a new result, where a test that fails without any mutant outranks a gate: it spoils the score.
+func (p *project) presentRun(cmd *cobra.Command, report *pb.Report, cached *int) error {
+	err := p.present(cmd, report, cached)
+	if exit, _ := errors.AsType[exitError](err); err != nil && exit.code != exitCheck {
+		return err
+	}
+	if slices.ContainsFunc(report.Problems, func(problem *pb.Problem) bool { return problem.Kind == pb.Problem_FAILING }) {
+		return exitError{exitTestsFail, errors.New("tests fail without any mutant: mend them, since they can kill none")}
+	}
+	return err
+}
+
+// screenOf says what an output can show. CI often has a terminal, but keeps a log of it.
+func screenOf(w io.Writer) progress.Screen {
+	screen := progress.Screen{Writer: w}
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" {
+		return screen
+	}
+	screen.Color = os.Getenv("NO_COLOR") == ""
+	screen.Width = func() int {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width
+		}
+		return 80
+	}
+	return screen
+}

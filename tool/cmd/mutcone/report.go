@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/merge"
+	"github.com/mutcone/mutcone/tool/internal/store"
+)
+
+func newReportCommand() *cobra.Command {
+	return newGroup("report", "Read, fold and share stored reports",
+		newReportViewCommand(), newReportMergeCommand(), newReportPushCommand(), newReportPullCommand())
+}
+
+func newReportViewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "view [paths]",
+		Short: "Print a stored report and check the gates",
+		Long: `Print a stored report and check the gates.
+
+It reads the main report, or where there is none the last run's. A path narrows it to a source file or a folder;
+one that ends in .pb is a report to read instead.`,
+		Example: `  mutcone report view --format html > mutants.html
+  mutcone report view -o .mutcone/reports/run --format markdown
+  mutcone report view internal/parser`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := openProject(cmd)
+			if err != nil {
+				return err
+			}
+			var reports, sources []string
+			for _, arg := range args {
+				if strings.HasSuffix(arg, ".pb") {
+					reports = append(reports, arg)
+				} else {
+					sources = append(sources, arg)
+				}
+			}
+			report, err := p.reportToView(cmd, reports)
+			if err != nil {
+				return err
+			}
+			if report, err = p.narrow(report, sources); err != nil {
+				return err
+			}
+			return p.present(cmd, report, nil)
+		},
+	}
+	config.Bind(cmd, "output", "format", "threshold")
+	return cmd
+}
+
+func (p *project) reportToView(cmd *cobra.Command, paths []string) (*pb.Report, error) {
+	if len(paths) == 1 {
+		return store.ReadFile(paths[0])
+	}
+	if len(paths) > 0 {
+		return store.Gather(paths...)
+	}
+	dir := p.reports()
+	report, err := dir.Load()
+	if err != nil {
+		return nil, err
+	}
+	if report == nil {
+		return dir.Latest()
+	}
+	if _, err := os.Stat(dir.Run().Path()); err == nil {
+		cmd.PrintErrf("mutcone: this is the main report; for the last run's, add -o %s\n", filepath.Join(p.config.Output, "run"))
+	}
+	return report, nil
+}
+
+// narrow keeps the files at or below some paths.
+func (p *project) narrow(report *pb.Report, paths []string) (*pb.Report, error) {
+	if len(paths) == 0 {
+		return report, nil
+	}
+	kept := map[*pb.File]bool{}
+	for _, typed := range paths {
+		path := strings.TrimSuffix(typed, "...")
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.dir, path)
+		}
+		path, err := filepath.Rel(p.root, path)
+		if err != nil {
+			return nil, err
+		}
+		found := false
+		for _, file := range report.Files {
+			if path == "." || strings.HasPrefix(file.Path+"/", filepath.ToSlash(path)+"/") {
+				kept[file], found = true, true
+			}
+		}
+		if !found {
+			return nil, usageError(fmt.Errorf("the report has no source file at or below %q; to read another folder of reports, use -o", typed))
+		}
+	}
+	return merge.WithFiles(report, slices.DeleteFunc(slices.Clone(report.Files), func(file *pb.File) bool { return !kept[file] })), nil
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/store"
+)
+
+func newReportMergeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "merge [paths]",
+		Short: "Fold the last run or its shards into the main report, and check the gates",
+		Long: `Fold the last run or its shards into the main report, remove them, and check the gates.
+
+A diff run is printed and gated on its changed lines, any other on the new main report.
+Paths name shards that lie elsewhere, as folders or report.pb files; those are not removed.`,
+		Example: `  mutcone run --shard 0/2 && mutcone run --shard 1/2 && mutcone report merge --threshold-total 80
+  mutcone report merge artifacts/*/`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := openProject(cmd)
+			if err != nil {
+				return err
+			}
+			run, err := p.reportToMerge(args)
+			if err != nil {
+				return err
+			}
+			checkout, err := p.checkout()
+			if err != nil {
+				return err
+			}
+			folded, err := p.reports().Fold(run, checkout)
+			if err != nil {
+				return err
+			}
+			if run.Diff != nil {
+				return p.presentRun(cmd, run, nil)
+			}
+			return p.presentRun(cmd, folded, nil)
+		},
+	}
+	config.Bind(cmd, "output", "format", "threshold")
+	return cmd
+}
+
+func (p *project) reportToMerge(paths []string) (*pb.Report, error) {
+	if len(paths) > 0 {
+		return store.Gather(paths...)
+	}
+	run, err := p.reports().Run().Load()
+	if run == nil && err == nil {
+		err = fmt.Errorf("nothing to merge in %s: a narrowed or sharded 'mutcone run' writes there", p.reports().Run())
+	}
+	return run, err
+}
