@@ -21,6 +21,7 @@ func newReportCommand() *cobra.Command {
 }
 
 func newReportViewCommand() *cobra.Command {
+	var last bool
 	cmd := &cobra.Command{
 		Use:   "view [paths]",
 		Short: "Print a stored report and check the gates",
@@ -29,7 +30,7 @@ func newReportViewCommand() *cobra.Command {
 It reads the main report, or where there is none the last run's. A path narrows it to a source file or a folder;
 one that ends in .pb is a report to read instead.`,
 		Example: `  mutcone report view --format html > mutants.html
-  mutcone report view -o .mutcone/reports/run --format markdown
+  mutcone report view --last --format markdown
   mutcone report view internal/parser`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := openProject(cmd)
@@ -44,7 +45,7 @@ one that ends in .pb is a report to read instead.`,
 					sources = append(sources, arg)
 				}
 			}
-			report, err := p.reportToView(cmd, reports)
+			report, err := p.reportToView(cmd, reports, last)
 			if err != nil {
 				return err
 			}
@@ -54,11 +55,12 @@ one that ends in .pb is a report to read instead.`,
 			return p.present(cmd, report, nil)
 		},
 	}
+	cmd.Flags().BoolVar(&last, "last", false, "read the most recent run's report, though it be a narrowed one")
 	config.Bind(cmd, "output", "format", "threshold")
 	return cmd
 }
 
-func (p *project) reportToView(cmd *cobra.Command, paths []string) (*pb.Report, error) {
+func (p *project) reportToView(cmd *cobra.Command, paths []string, last bool) (*pb.Report, error) {
 	if len(paths) == 1 {
 		return store.ReadFile(paths[0])
 	}
@@ -66,6 +68,9 @@ func (p *project) reportToView(cmd *cobra.Command, paths []string) (*pb.Report, 
 		return store.Gather(paths...)
 	}
 	dir := p.reports()
+	if last {
+		return dir.Latest()
+	}
 	report, err := dir.Load()
 	if err != nil {
 		return nil, err
@@ -74,7 +79,7 @@ func (p *project) reportToView(cmd *cobra.Command, paths []string) (*pb.Report, 
 		return dir.Latest()
 	}
 	if _, err := os.Stat(dir.Run().Path()); err == nil {
-		cmd.PrintErrf("mutcone: this is the main report; for the last run's, add -o %s\n", filepath.Join(p.config.Output, "run"))
+		cmd.PrintErrln("mutcone: this is the main report; for the last run's, add --last")
 	}
 	return report, nil
 }

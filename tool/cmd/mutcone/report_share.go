@@ -32,16 +32,11 @@ func newReportPushCommand() *cobra.Command {
 }
 
 func newReportPullCommand() *cobra.Command {
-	var missingOK bool
-	cmd := newShareCommand("pull", "Replace the main report with one from an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
+	return newShareCommand("pull", "Replace the main report with one from an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
 		if _, err := dir.Read(); err != nil {
 			return err
 		}
 		report, err := remote.Pull(cmd.Context())
-		if missingOK && errors.Is(err, registry.ErrNotFound) {
-			cmd.PrintErrln("mutcone: nothing has been pushed there yet")
-			return nil
-		}
 		if err == nil {
 			err = dir.Write(report)
 		}
@@ -50,8 +45,6 @@ func newReportPullCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&missingOK, "missing-ok", false, "succeed if nothing has been pushed yet")
-	return cmd
 }
 
 func newShareCommand(verb, short string, share func(*cobra.Command, store.Dir, *registry.Remote) error) *cobra.Command {

@@ -142,7 +142,11 @@ func fileLayer(data []byte) (layer, error) {
 		err = document.Decode(&l.values)
 	}
 	if err != nil {
-		return l, fmt.Errorf("%s: %s", FileName, strings.TrimPrefix(err.Error(), "yaml: "))
+		hint := ""
+		if bytes.Contains(data, []byte("\n\t")) || bytes.Contains(data, []byte("\u00a0")) {
+			hint = "; YAML wants plain spaces, and the file has tabs or no-break spaces"
+		}
+		return l, fmt.Errorf("%s: %s%s", FileName, strings.TrimPrefix(err.Error(), "yaml: "), hint)
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || next.Content[0].Tag != "!!null") {
 		return l, errors.New(FileName + " holds more than one document: remove the --- between them")

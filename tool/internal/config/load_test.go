@@ -75,6 +75,7 @@ func TestErrors(t *testing.T) {
 		{"edges: a", "", "", "want a list of entries with the keys from, to, why"},
 		{"run: {diff: [a]}", "", "", "mutcone.yaml: run.diff: want one value"},
 		{"run: {race: maybe}", "", "", `"maybe" is neither true nor false`},
+		{"run:\n\tdiff: a", "", "", "line 2: found character that cannot start any token; YAML wants plain spaces"},
 		{"format: a\nformat: b", "", "", "already defined"},
 		{"format: text\n---\nformat: json", "", "", "more than one document"},
 		{strings.Repeat("#", maxFileSize+1), "", "", "limit of 1 MiB"},

@@ -33,12 +33,8 @@ const (
 	layerType    = artifactType + ".protobuf+gzip"
 )
 
-var (
-	// ErrNotFound means that nothing has been pushed under a reference.
-	ErrNotFound = errdef.ErrNotFound
-	// ErrReference means that a reference is malformed.
-	ErrReference = errdef.ErrInvalidReference
-)
+// ErrReference means that a reference is malformed.
+var ErrReference = errdef.ErrInvalidReference
 
 // Remote is a place for a report in a registry.
 type Remote struct{ repo *remote.Repository }
@@ -131,6 +127,8 @@ func (r *Remote) explain(verb string, err *error) {
 	case errors.Is(*err, auth.ErrBasicCredentialNotFound),
 		ok && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden):
 		remedy = fmt.Sprintf("; log in with 'docker login %s'", r.repo.Reference.Registry)
+	case errors.Is(*err, errdef.ErrNotFound):
+		remedy = "; 'mutcone report push' puts a report there"
 	case errors.Is(*err, http.ErrSchemeMismatch):
 		remedy = "; if you trust the network, pass --plain-http"
 	}

@@ -39,7 +39,7 @@ func zipped(t *testing.T, write func(io.Writer) error) []byte {
 func TestRealRegistry(t *testing.T) {
 	host, login := registrytest.Start(t)
 	ctx, remote := t.Context(), open(t, host+"/org/reports:main", login)
-	if _, err := remote.Pull(ctx); !errors.Is(err, ErrNotFound) {
+	if _, err := remote.Pull(ctx); err == nil || !strings.Contains(err.Error(), "not found") {
 		t.Errorf("before any push: %v", err)
 	}
 	digest, err := remote.Push(ctx, storetest.Sample())

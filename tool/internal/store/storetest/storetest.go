@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 )
 
 const calc = `package calc
@@ -112,4 +113,22 @@ func Large(mutants int) *pb.Report {
 		report.Files = append(report.Files, file)
 	}
 	return report
+}
+
+// Shards deals a report's mutants out in turn.
+func Shards(report *pb.Report, count int) []*pb.Report {
+	shards := make([]*pb.Report, count)
+	for index := range shards {
+		shard := merge.WithFiles(report, nil)
+		shard.Shard = &pb.Shard{Index: uint32(index), Count: uint32(count)}
+		for _, file := range report.Files {
+			share := merge.WithMutants(file, nil)
+			for i := index; i < len(file.Mutants); i += count {
+				share.Mutants = append(share.Mutants, file.Mutants[i])
+			}
+			shard.Files = append(shard.Files, share)
+		}
+		shards[index] = shard
+	}
+	return shards
 }
