@@ -1,0 +1,239 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/hook"
+)
+
+// Inputs is what a suite's tests read, by the log that go test uses for its own cache.
+type Inputs struct {
+	Files []string // files and folders under Root, present or not; slash-separated, relative and sorted
+	Env   []string // names, sorted
+}
+
+// Binary is an instrumented test binary.
+type Binary struct {
+	Package string   // the import path of the package under test
+	Path    string   // absolute
+	Dir     string   // where it runs: slash-separated and relative to Root, "." for Root itself
+	Args    []string // for the binary, so -test.short rather than -short
+	// Env returns the whole environment, given a worker's private view of Root and its temp folder.
+	Env        func(root, temp string) ([]string, error)
+	Catalogues []*pb.Catalogue // of the instrumented packages linked into it
+	// Tests, if not nil, are the only top-level tests that can be affected. The others run only if these fail without them.
+	Tests []string
+}
+
+// Suite is a test binary whose tests have been run without a mutant. Its methods must not be called concurrently.
+type Suite struct {
+	Binary
+	pool   *Pool
+	flags  flags
+	bases  map[hook.Key]uint32 // each package's first cell
+	cells  uint32
+	copied []string // folders that the tests need real copies of
+	inputs Inputs
+
+	tests  []*test // in the order in which they run
+	byName map[string]*test
+	whole  probed // all reliable tests together
+	narrow bool   // whole is limited to Binary.Tests
+	solos  bool   // every test has been probed alone
+
+	mu     sync.Mutex // guards the standing of every test, and of the binary
+	binary standing   // for failures outside any test
+	// inquiry lets one failure be looked into at a time.
+	inquiry sync.Mutex
+}
+
+// probed is a run without a mutant.
+type probed struct {
+	seen sighting
+	cost cost
+}
+
+// A test is a top-level Test, Fuzz or Example.
+type test struct {
+	name string
+	probed
+	standing
+	again  sync.Mutex // guards varies
+	varies *bool      // whether its path differs from run to run; nil until that matters
+}
+
+// Open runs the binary's tests once without a mutant, and sets aside those that fail.
+func (p *Pool) Open(ctx context.Context, b Binary) (*Suite, error) {
+	s := &Suite{Binary: b, pool: p, flags: parseFlags(b.Args), byName: map[string]*test{}, narrow: b.Tests != nil}
+	if err := s.number(); err != nil {
+		return nil, err
+	}
+	var first *outcome
+	g, early := errgroup.WithContext(ctx)
+	g.Go(func() (err error) { first, err = s.probeWhole(early); return err })
+	var listing *outcome
+	g.Go(func() (err error) {
+		listing, err = p.run(early, s, trial{args: s.flags.list(), limit: cost{wall: s.flags.timeout}})
+		return err
+	})
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	for _, name := range listing.output.Listed {
+		if s.byName[name] == nil {
+			s.byName[name] = &test{name: name}
+			s.tests = append(s.tests, s.byName[name])
+		}
+	}
+	return s, s.settle(ctx, first)
+}
+
+// number gives each site a cell on the board.
+func (s *Suite) number() error {
+	s.bases = map[hook.Key]uint32{}
+	for _, c := range s.Catalogues {
+		key := hook.PackageKey(c.ImportPath)
+		if _, taken := s.bases[key]; taken || len(s.bases) == hook.MaxPackages || s.cells+c.Sites > hook.MaxSites {
+			return fmt.Errorf("the tests of %s link more than %d mutated packages or %d sites, or %s twice; mutate fewer packages at once",
+				s.Package, hook.MaxPackages, hook.MaxSites, c.ImportPath)
+		}
+		s.bases[key] = s.cells
+		s.cells += c.Sites
+	}
+	return nil
+}
+
+func (s *Suite) probeWhole(ctx context.Context) (*outcome, error) {
+	t := s.trial(nil)
+	t.probe, t.observe, t.limit = true, true, cost{wall: s.flags.timeout}
+	return s.pool.run(ctx, s, t)
+}
+
+// settle changes the set-up until the tests that are left pass together.
+func (s *Suite) settle(ctx context.Context, o *outcome) (err error) {
+	for {
+		s.inputs = Inputs{union(s.inputs.Files, o.reads.Files), union(s.inputs.Env, o.reads.Env)}
+		s.whole = probed{o.seen, o.cost}
+		switch more := union(s.copied, o.reads.Walked); {
+		case len(more) > len(s.copied):
+			s.copied = more
+		case o.passed:
+			s.binary.passes++
+			for _, t := range s.tests {
+				t.passes++
+			}
+			return nil
+		case len(o.reads.Entered) > 0:
+			s.copied = union(s.copied, o.reads.Entered)
+		case s.narrow:
+			s.narrow = false
+		default:
+			if err := s.inquire(ctx, nil, o); err != nil || s.binary.unreliable() {
+				return err
+			}
+		}
+		if o, err = s.probeWhole(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// members returns the tests that belong to the suite, reliable or not.
+func (s *Suite) members() []*test {
+	if !s.narrow {
+		return s.tests
+	}
+	wanted := slices.Sorted(slices.Values(s.Tests))
+	return slices.DeleteFunc(slices.Clone(s.tests), func(t *test) bool {
+		_, ok := slices.BinarySearch(wanted, t.name)
+		return !ok
+	})
+}
+
+// probeSolos runs each test in a process of its own, since a sync.Once or a cache credits only the first test in a process.
+func (s *Suite) probeSolos(ctx context.Context) error {
+	if s.solos || s.flags.subtests() {
+		return nil
+	}
+	err := each(ctx, s.pool, s.members(), func(ctx context.Context, t *test) error {
+		o, err := s.probeSolo(ctx, t)
+		if err != nil {
+			return err
+		}
+		t.probed = probed{o.seen, o.cost}
+		return nil
+	})
+	s.solos = err == nil
+	return err
+}
+
+func (s *Suite) probeSolo(ctx context.Context, t *test) (*outcome, error) {
+	trial := s.trial(selection{t})
+	trial.probe, trial.limit = true, s.whole.cost.allowance()
+	trial.limit.ticks = 0 // alone, it may have to fill a cache that its neighbours share
+	o, err := s.pool.run(ctx, s, trial)
+	if err != nil {
+		return nil, err
+	}
+	return o, s.heed(ctx, selection{t}, o)
+}
+
+// Inputs returns what the tests read when they ran together.
+func (s *Suite) Inputs() Inputs { return s.inputs }
+
+// A selection is the tests of one process, in order. Nil is the whole suite.
+type selection []*test
+
+// trial returns how to run a selection without a mutant.
+func (s *Suite) trial(tests selection) trial {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var run, skip []string
+	t, usual := trial{alone: s.binary.exclusive}, cost{}
+	for _, member := range tests {
+		run, usual, t.alone = append(run, member.name), usual.plus(member.cost), t.alone || member.exclusive
+	}
+	if tests == nil {
+		if usual = s.whole.cost; s.narrow {
+			run = s.Tests
+		}
+		for _, member := range s.tests {
+			if t.alone = t.alone || member.exclusive && !member.unreliable(); member.unreliable() {
+				skip = append(skip, member.name)
+			}
+		}
+	} else if slices.ContainsFunc(tests, func(t *test) bool { return t.failsAlone }) {
+		usual = usual.plus(s.whole.cost) // what it cost alone is not the whole of it
+	}
+	t.args, t.limit = s.flags.args(run, skip), usual.allowance()
+	return t
+}
+
+func (sel selection) String() string {
+	names := make([]string, len(sel))
+	for i, t := range sel {
+		names[i] = t.name
+	}
+	return strings.Join(names, " ")
+}
+
+// wall returns how long the selection usually takes.
+func (s *Suite) wall(tests selection) (total time.Duration) {
+	for _, t := range tests {
+		total += t.cost.wall
+	}
+	return cmp.Or(min(total, s.whole.cost.wall), s.whole.cost.wall)
+}

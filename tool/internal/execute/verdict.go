@@ -1,0 +1,174 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+	"strings"
+	"time"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+)
+
+// judge tries the likeliest killers alone, and then the tests together, as go test runs them.
+func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
+	var reaching selection
+	for _, t := range s.tests {
+		if t.seen.reaches(m) {
+			reaching = append(reaching, t)
+		}
+	}
+	if reaching == nil && !s.whole.seen.reaches(m) {
+		return &pb.Verdict{Status: pb.Status_NOT_COVERED}, nil
+	}
+	infected := s.whole.seen.infects(m) || slices.ContainsFunc(reaching, func(t *test) bool { return t.seen.infects(m) })
+	mayDiffer := infected
+	for _, t := range reaching {
+		if !mayDiffer {
+			var err error
+			if mayDiffer, err = s.varies(ctx, t); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if mayDiffer {
+		for _, t := range s.likeliest(m, reaching) {
+			if verdict, err := s.try(ctx, m, func() selection { return selection{t} }); verdict != nil || err != nil {
+				return verdict, err
+			}
+		}
+		if verdict, err := s.try(ctx, m, func() selection { return s.together(reaching) }); verdict != nil || err != nil {
+			return verdict, err
+		}
+	}
+	return s.undetected(ctx, m, reaching, infected, mayDiffer)
+}
+
+// varies probes a test again. If its path or its values differ, then that it did not infect a mutant proves nothing.
+func (s *Suite) varies(ctx context.Context, t *test) (bool, error) {
+	t.again.Lock()
+	defer t.again.Unlock()
+	if t.varies == nil {
+		o, err := s.probeSolo(ctx, t)
+		if err != nil {
+			return false, err
+		}
+		t.varies = new(!o.passed || o.cost.ticks != t.cost.ticks || !slices.Equal(o.seen, t.seen))
+	}
+	return *t.varies, nil
+}
+
+// likeliest returns the tests worth a process of their own.
+func (s *Suite) likeliest(m *mutant, reaching selection) selection {
+	const tries = 2
+	if !s.whole.seen.infects(m) {
+		return nil // what a test does only when alone, go test never sees
+	}
+	candidates := slices.DeleteFunc(slices.Clone(reaching), func(t *test) bool { return !t.seen.infects(m) || !s.usableAlone(t) })
+	function := strings.ToLower(m.Function[strings.LastIndexByte(m.Function, '.')+1:])
+	rank := func(t *test) []int {
+		return []int{
+			unless(t.name == m.hint),
+			s.slowness(t),
+			bits.Len64(t.cost.ticks>>14) / 2, // coarse, since counts vary a little
+			unless(strings.Contains(strings.ToLower(t.name), function)),
+			len(t.seen),
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b *test) int { return slices.Compare(rank(a), rank(b)) })
+	if len(candidates) == 1 && s.slowness(candidates[0]) > 0 && 2*candidates[0].cost.wall > s.wall(s.together(reaching)) {
+		return nil // a survivor would pay for it twice
+	}
+	return candidates[:min(len(candidates), tries)]
+}
+
+func unless(b bool) int {
+	if b {
+		return 0
+	}
+	return 1
+}
+
+func (s *Suite) slowness(t *test) int {
+	if s.pool.Reproducible {
+		return 0
+	}
+	return bits.Len64(uint64(t.cost.wall / (500 * time.Millisecond)))
+}
+
+// bystanderTime is spent, for each mutant that is still alive, on tests that never run its code.
+// They can still trip over state that it leaves behind, such as a lock that is not released.
+const bystanderTime = 100 * time.Millisecond
+
+// together returns the whole suite, or for a slow one the tests that reach the mutant and the quickest of the rest.
+func (s *Suite) together(reaching selection) selection {
+	members := s.members()
+	if reaching == nil || s.whole.cost.wall < 2*bystanderTime || slices.ContainsFunc(members, func(t *test) bool {
+		standing := s.standingOf(t)
+		return standing.failsAlone && !standing.unreliable()
+	}) {
+		return nil
+	}
+	quickest := slices.SortedStableFunc(slices.Values(members), func(a, b *test) int { return cmp.Compare(a.cost.wall, b.cost.wall) })
+	chosen, startUp, left := map[*test]bool{}, quickest[0].cost.wall, bystanderTime
+	for _, t := range reaching {
+		chosen[t] = true
+	}
+	for _, t := range quickest {
+		if !chosen[t] {
+			left -= t.cost.wall - startUp
+			chosen[t] = left >= 0
+		}
+	}
+	tests := slices.DeleteFunc(slices.Clone(members), func(t *test) bool {
+		standing := s.standingOf(t)
+		return !chosen[t] || standing.unreliable()
+	})
+	if left >= 0 || len(tests) == 0 {
+		return nil
+	}
+	return tests
+}
+
+// undetected describes a mutant that no reliable test detects.
+func (s *Suite) undetected(ctx context.Context, m *mutant, reaching selection, infected, mayDiffer bool) (*pb.Verdict, error) {
+	const shown = 10
+	v := &pb.Verdict{Status: pb.Status_SURVIVED, TestCount: uint32(len(reaching))}
+	binary, passed := s.standingOf(nil), reaching == nil
+	for _, t := range reaching {
+		v.Tests = append(v.Tests, s.name(t))
+		switch fault := s.standingOf(t).fault; {
+		case fault == pb.Problem_FLAKY && t.seen.infects(m):
+			ok, err := s.everPasses(ctx, m, t)
+			if err != nil {
+				return nil, err
+			}
+			if passed = passed || ok; !ok {
+				v.Status = pb.Status_FLAKY
+			}
+		case fault != pb.Problem_FAILING:
+			passed = true
+		}
+	}
+	slices.SortFunc(v.Tests, func(a, b *pb.Test) int { return cmp.Compare(a.Name, b.Name) })
+	v.Tests = v.Tests[:min(len(v.Tests), shown)]
+	switch {
+	case !passed || binary.unreliable() || v.Status == pb.Status_FLAKY:
+		v.Status = pb.Status_FLAKY
+	case !mayDiffer || !infected && m.Switch.InfectionBits != 0:
+		v.Infection = pb.Infection_NEVER_DIFFERED
+	case m.Switch.InfectionBits != 0:
+		v.Infection = pb.Infection_DIFFERED
+	}
+	return v, nil
+}
+
+func (s *Suite) everPasses(ctx context.Context, m *mutant, t *test) (bool, error) {
+	for range s.repeats(selection{t}, 2, trustedPasses) {
+		if o, err := s.runMutant(ctx, m, selection{t}, false); err != nil || o.passed {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

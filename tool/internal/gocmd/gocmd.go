@@ -1,0 +1,132 @@
+// Package gocmd is the one place that calls the go command.
+package gocmd
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Go runs the go command in one module or workspace.
+type Go struct {
+	Dir   string
+	Flags Flags
+	Off   bool // the module lies under a go.work that does not use it
+}
+
+// Env is what mutcone needs of go env.
+type Env struct {
+	GOARCH, GOOS, GOFLAGS, GOROOT, GOVERSION, GOWORK string
+}
+
+// ReadEnv asks the go command in dir.
+func ReadEnv(ctx context.Context, dir string) (env Env, err error) {
+	out, err := Go{Dir: dir}.output(ctx, "env", "-json", "GOARCH", "GOOS", "GOFLAGS", "GOROOT", "GOVERSION", "GOWORK")
+	if err != nil {
+		return env, err
+	}
+	return env, json.Unmarshal(out, &env)
+}
+
+// Environ is the environment that the go command runs in.
+func (g Go) Environ() []string {
+	env := append(os.Environ(), "PWD="+g.Dir)
+	if g.Off {
+		env = append(env, "GOWORK=off")
+	}
+	return env
+}
+
+func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = g.Dir, g.Environ(), &stderr, 2*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its work folder
+	out, err := cmd.Output()
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("the go command is not on PATH; install Go 1.21 or later")
+	case err != nil:
+		if args[0] == "test" {
+			stderr.Write(out)
+		}
+		return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], g.Dir, strings.TrimSpace(stderr.String()))
+	}
+	return out, nil
+}
+
+// Overlay maps a source file's absolute path to the file that stands in for it.
+type Overlay map[string]string
+
+// Write stores the overlay for the go command's -overlay flag.
+func (o Overlay) Write(path string) error {
+	data, err := json.Marshal(struct{ Replace Overlay }{o})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+// Build compiles packages, and keeps nothing.
+func (g Go) Build(ctx context.Context, importPaths ...string) error {
+	_, err := g.output(ctx, append(g.Flags.forCommand("build", "-o", os.DevNull), importPaths...)...)
+	return err
+}
+
+// BuildTests links the packages' test binaries into dir, and returns their paths. The overlay file may be "".
+func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, importPaths []string) ([]string, error) {
+	// The go command names a binary after its package's last element, and refuses two of one name.
+	var rounds [][]string
+	paths, taken := make([]string, len(importPaths)), map[string]int{}
+	for i, importPath := range importPaths {
+		name := binaryName(importPath, env.GOOS)
+		round := taken[strings.ToLower(name)]
+		taken[strings.ToLower(name)]++
+		if round == len(rounds) {
+			rounds = append(rounds, nil)
+		}
+		rounds[round], paths[i] = append(rounds[round], importPath), filepath.Join(dir, fmt.Sprint(round), name)
+	}
+	for i, round := range rounds {
+		args := append(g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/"),
+			"-ldflags="+g.Flags.linker+" -s -w") // as go test links what it is about to run
+		if _, err := g.output(ctx, append(args, round...)...); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+func binaryName(importPath, goos string) string {
+	elements := strings.Split(importPath, "/")
+	name := elements[len(elements)-1]
+	major, versioned := strings.CutPrefix(name, "v")
+	if versioned && len(elements) > 1 && major != "" && major != "1" && major[0] != '0' && strings.Trim(major, "0123456789") == "" {
+		name = elements[len(elements)-2]
+	}
+	if goos == "windows" {
+		return name + ".test.exe"
+	}
+	return name + ".test"
+}
+
+// TestCommand returns go test for the package in dir. The binary gets args after the user's flags of go test.
+func (g Go) TestCommand(dir string, args []string) *exec.Cmd {
+	own := slices.IndexFunc(g.Flags.Binary, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
+	if own < 0 {
+		own = len(g.Flags.Binary)
+	}
+	cmd := exec.Command("go", slices.Concat(g.Flags.forCommand("test", "-vet=off", "-count=1", ".", "-args"), g.Flags.Binary[:own], args, g.Flags.Binary[own:])...)
+	cmd.Dir, cmd.Env = dir, g.Environ()
+	return cmd
+}

@@ -1,0 +1,122 @@
+//go:build go1.21
+
+// Package hook is what instrumented code calls. It is compiled into users' tests, so it imports
+// little, never allocates, and keeps to Go 1.21; the build line lifts older modules to that version.
+package hook
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// Key names a site: the high bits hash its package, the low SiteBits number it.
+type Key uint64
+
+// The limits of one test binary.
+const (
+	SiteBits    = 22
+	MaxSites    = 1 << SiteBits
+	MaxPackages = 1 << 13
+)
+
+// A test process finds its board through the variable, or else the descriptor, which
+// outlasts a test that starts its children with an empty environment.
+const (
+	BoardVariable   = "_MUTCONE_BOARD"
+	BoardDescriptor = 63
+)
+
+// Reached is the probe bit that every visit to a site sets.
+const Reached = 1 << 31
+
+// Board is memory shared by mutcone, a test process and its children, so it outlives a crash.
+type Board struct {
+	Probing uint32 // nonzero: record every site in Cells
+	Variant uint32 // which of the active site's mutants is on
+	Active  Key
+	Ran     uint64 // nonzero once the active site is reached
+	Ticks   uint64 // calls and loop iterations
+	Index   [2 * MaxPackages]Entry
+	Cells   [MaxSites]Cell
+}
+
+// BoardSize is the size of the file behind a Board.
+const BoardSize = int(unsafe.Sizeof(Board{}))
+
+// Entry says where a package's cells begin.
+type Entry struct {
+	Package Key
+	Base    uint64
+}
+
+// Cell is what a probe saw at one site.
+type Cell struct {
+	Bits uint32
+	Open int32 // evaluations that began and never ended, as in a panic
+}
+
+// PackageKey returns the key of a package's site 0.
+func PackageKey(importPath string) Key {
+	h := Key(14695981039346656037) // FNV-1a
+	for i := 0; i < len(importPath); i++ {
+		h = (h ^ Key(importPath[i])) * 1099511628211
+	}
+	return (h ^ h>>32 | 1<<41) << SiteBits
+}
+
+// Find returns the package's entry, or the free one where it belongs.
+func (b *Board) Find(pkg Key) *Entry {
+	for i := pkg >> SiteBits; ; i++ {
+		if e := &b.Index[i%Key(len(b.Index))]; e.Package == pkg || e.Package == 0 {
+			return e
+		}
+	}
+}
+
+var (
+	board      *Board
+	probing    bool
+	mask, want = Key(0), Key(1) // without a board, no key is hot
+	ticks      = new(uint64)
+)
+
+func init() {
+	if board = attach(); board == nil {
+		return
+	}
+	ticks = &board.Ticks
+	if probing = board.Probing != 0; probing {
+		want = 0
+	} else {
+		mask, want = ^Key(0), board.Active
+	}
+}
+
+// hot is all that an idle site costs.
+func hot(k Key) bool { return k&mask == want }
+
+// visit notes a hot site's bits and returns the variant to run, or 0 for the original.
+func visit(k Key, bits uint32, open int32) uint32 {
+	if !probing {
+		board.Ran = 1
+		return board.Variant
+	}
+	e := board.Find(k &^ (MaxSites - 1))
+	if e.Package == 0 {
+		return 0
+	}
+	c := &board.Cells[e.Base+uint64(k&(MaxSites-1))]
+	bits |= Reached
+	for old := c.Bits; old&bits != bits; old = atomic.LoadUint32(&c.Bits) {
+		atomic.CompareAndSwapUint32(&c.Bits, old, old|bits)
+	}
+	if open != 0 {
+		atomic.AddInt32(&c.Open, open)
+	}
+	return 0
+}
+
+// Tick counts work. Lost updates between threads only make the count low.
+//
+//go:norace
+func Tick() { *ticks++ }

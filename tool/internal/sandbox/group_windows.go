@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// group is a job object, which holds a test process and its descendants.
+type group struct{ job windows.Handle }
+
+func startGroup(cmd *exec.Cmd, _ *os.File) (*group, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	g := &group{job}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		g.end()
+		return nil, err
+	}
+	_ = cmd.Process.WithHandle(func(process uintptr) {
+		_ = windows.AssignProcessToJobObject(job, windows.Handle(process)) // it may have exited already
+	})
+	return g, nil
+}
+
+func (g *group) end() { _ = windows.CloseHandle(g.job) }
+
+func (g *group) sample() Sample {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	var times struct {
+		user, kernel int64 // in units of 100 ns
+		_            [32]byte
+	}
+	// A failed query leaves zeros, which exceed no limit.
+	_ = windows.QueryInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)), nil)
+	_ = windows.QueryInformationJobObject(g.job, windows.JobObjectBasicAccountingInformation, uintptr(unsafe.Pointer(&times)), uint32(unsafe.Sizeof(times)), nil)
+	return Sample{CPU: time.Duration(times.user+times.kernel) * 100, Memory: int64(limits.PeakProcessMemoryUsed)}
+}
+
+// peakMemory is left to the samples.
+func peakMemory(*os.ProcessState) int64 { return 0 }
+
+// EndStrays has nothing to do: no process leaves its job object.
+func EndStrays(string) {}
+
+func confine(_, _ string) error { return nil }
+
+// symlink copies when the account may not make links.
+func symlink(target, name string) error {
+	if err := os.Symlink(target, name); !errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) {
+		return err
+	}
+	if !filepath.IsAbs(target) {
+		return nil
+	}
+	info, err := os.Stat(target)
+	switch {
+	case err != nil || filepath.Base(target) == ".git":
+		return err
+	case info.IsDir():
+		return os.CopyFS(name, os.DirFS(target))
+	}
+	return copyFile(target, name, info.Mode())
+}
+
+// Abandoned folders are left to the system's own clean-up.
+func claim(string) error    { return nil }
+func abandoned(string) bool { return false }

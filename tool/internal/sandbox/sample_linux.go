@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mutcone/mutcone/tool/internal/hook"
+)
+
+type sampler struct {
+	cpu time.Duration // the most seen: it drops when a descendant is orphaned
+}
+
+func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
+
+// sample reads /proc. Whatever cannot be read, because it has exited or is hidden, counts as no evidence.
+func (g *group) sample() (s Sample) {
+	var cpu time.Duration
+	var threads []string
+	pids := []string{strconv.Itoa(g.pid)}
+	for i := 0; i < len(pids); i++ {
+		if stat := statFields("/proc/" + pids[i]); len(stat) > 21 {
+			for _, jiffies := range stat[11:15] { // user and system, its own and its reaped children's
+				cpu += time.Duration(number(jiffies)) * 10 * time.Millisecond
+			}
+			s.Memory = max(s.Memory, number(stat[21])*int64(os.Getpagesize()))
+		}
+		tasks, _ := os.ReadDir("/proc/" + pids[i] + "/task")
+		for _, task := range tasks {
+			thread := "/proc/" + pids[i] + "/task/" + task.Name()
+			stat := statFields(thread)
+			s.Runnable = s.Runnable || len(stat) > 0 && (stat[0] == "R" || stat[0] == "D")
+			threads, pids = append(threads, thread), append(pids, fields(thread+"/children")...)
+		}
+	}
+	g.cpu = max(g.cpu, cpu)
+	s.CPU, s.Asleep = g.cpu, !s.Runnable && len(threads) > 0
+	s.Stuck = s.Asleep && len(pids) == 1 && stuck(threads)
+	return s
+}
+
+// stuck reports whether a Go process waits for nothing that can happen. The runtime's own deadlock
+// detector is off once cgo or the network poller is in use. An idle runtime parks its threads on
+// futexes without a deadline, but for sysmon, and waits for timers and descriptors in epoll.
+func stuck(threads []string) bool {
+	timed := 0
+	for _, thread := range threads {
+		call := fields(thread + "/syscall")
+		if len(call) < 5 {
+			return false
+		}
+		switch timeout := number(call[4]); number(call[0]) {
+		case unix.SYS_FUTEX:
+			if timeout != 0 {
+				timed++
+			}
+		case unix.SYS_EPOLL_PWAIT:
+			watched, err := os.ReadFile(filepath.Join(thread, "fdinfo", strconv.FormatInt(number(call[1]), 10)))
+			const ownWakeUp = 1
+			if err != nil || int32(timeout) >= 0 || bytes.Count(watched, []byte("tfd:")) > ownWakeUp {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return timed <= 1
+}
+
+// EndStrays kills the processes that left their group, once the sandboxes under scratch are closed.
+// It knows them by what they inherited.
+func EndStrays(scratch string) {
+	entries, _ := os.ReadDir("/proc")
+	for _, e := range entries {
+		pid, err := strconv.Atoi(e.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		board, _ := os.Readlink("/proc/" + e.Name() + "/fd/" + strconv.Itoa(hook.BoardDescriptor))
+		env, _ := os.ReadFile("/proc/" + e.Name() + "/environ")
+		if strings.HasPrefix(board, scratch+"/") && filepath.Base(board) == SharedFile || bytes.Contains(env, []byte("\x00TMPDIR="+scratch+"/")) {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have exited since
+		}
+	}
+}
+
+func fields(path string) []string {
+	data, _ := os.ReadFile(path)
+	return strings.Fields(string(data))
+}
+
+// statFields returns the fields after the command's name, which may hold spaces.
+func statFields(dir string) []string {
+	data, _ := os.ReadFile(dir + "/stat")
+	return strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+}
+
+func number(s string) int64 {
+	n, _ := strconv.ParseUint(s, 0, 64)
+	return int64(n)
+}
