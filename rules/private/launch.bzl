@@ -5,7 +5,8 @@ load("@io_bazel_rules_go//go:def.bzl", "GoArchive")
 _EXECUTION_TAGS = ("cpu:", "local", "no-cache", "no-remote", "no-sandbox", "requires-", "resources:")
 
 def _arguments(ctx):
-    arguments = []
+    # Instrumented tests are slower and share the machine, so a short limit would fail them unfairly.
+    arguments = ["-test.timeout=" + ("1h" if ctx.rule.attr.timeout == "eternal" else "15m")]
     for text in ctx.rule.attr.args:
         # In args, $(location) stands for the path in the runfiles.
         text = ctx.expand_location(text.replace("$(location", "$(rootpath"), ctx.rule.attr.data)
@@ -59,10 +60,13 @@ def launch(target, ctx, executable, import_path, programs):
             "args": _arguments(ctx),
             "dir": "%s/%s" % (ctx.label.repo_name or workspace, ctx.rule.attr.rundir or ctx.label.package),
             "env": {
+                "BAZEL_TEST": "1",
+                "PATH": "/bin:/usr/bin:/usr/local/bin",
                 "TEST_BINARY": original.executable.short_path,
                 "TEST_SIZE": ctx.rule.attr.size,
                 "TEST_TARGET": str(ctx.label).removeprefix("@").removeprefix("@") if not ctx.label.repo_name else str(ctx.label),
                 "TEST_WORKSPACE": workspace,
+                "TZ": "UTC",
             } | ctx.configuration.test_env | environment.environment | {
                 # The engine picks the working folder, so the binary must not.
                 "GO_TEST_RUN_FROM_BAZEL": "",
@@ -71,5 +75,7 @@ def launch(target, ctx, executable, import_path, programs):
             "files": {name: f.path for name, f in tree.items()},
             "inherit_env": environment.inherited_environment,
             "package": import_path,
+            "root_variables": ["JAVA_RUNFILES", "PYTHON_RUNFILES", "RUNFILES_DIR", "TEST_SRCDIR"],
+            "temp_variables": ["HOME", "TEST_TMPDIR", "TEST_UNDECLARED_OUTPUTS_DIR"],
         },
     )

@@ -1,6 +1,7 @@
 """mutcone_test: run actions for each test, one merge, and a gate that is a target of its own."""
 
 load(":action.bzl", "TOOL_ATTRS", "run_tool")
+load(":gate.bzl", "gate_test")
 load(":instrument.bzl", "InstrumentedInfo", "REQUEST_ATTRS", "instrument")
 load(":request.bzl", "RequestInfo")
 load(":run.bzl", "run")
@@ -65,27 +66,6 @@ _mutcone_report = rule(
     },
 )
 
-def _gate_impl(ctx):
-    tool = ctx.executable._tool
-    executable = ctx.actions.declare_file(ctx.label.name + (".exe" if tool.extension == "exe" else ""))
-    ctx.actions.symlink(output = executable, target_file = tool, is_executable = True)
-    spec = ctx.actions.declare_file(ctx.label.name + ".gate.json")
-    ctx.actions.write(spec, json.encode({"formats": ctx.attr.formats, "report": ctx.file.report.short_path, "thresholds": json.decode(ctx.attr.thresholds)}))
-    return [
-        DefaultInfo(executable = executable, runfiles = ctx.runfiles([spec, ctx.file.report])),
-        RunEnvironmentInfo({"MUTCONE_GATE": spec.short_path}),
-    ]
-
-_mutcone_test = rule(
-    _gate_impl,
-    attrs = TOOL_ATTRS | {
-        "formats": attr.string_list(),
-        "report": attr.label(allow_single_file = True),
-        "thresholds": attr.string(doc = "JSON, since attributes cannot hold fractions."),
-    },
-    test = True,
-)
-
 def mutcone_test(
         name,
         tests,
@@ -127,7 +107,7 @@ def mutcone_test(
         variants = variants,
         **{key: kwargs[key] for key in ["exec_compatible_with", "exec_properties", "target_compatible_with", "visibility"] if key in kwargs}
     )
-    _mutcone_test(
+    gate_test(
         name = name,
         formats = formats,
         report = name + "_report",

@@ -18,6 +18,8 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := newGroup("mutcone", "Mutation testing and test selection for changes to Go code",
 		newReportCommand(),
+		newBazelCommand(),
+		newPlzCommand(),
 		newConfigCommand(),
 		newVersionCommand(),
 	)

@@ -21,6 +21,8 @@ type Config struct {
 	Format    string    `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,stryker,html,markdown,github,sarif,codeclimate,junit" help:"how to print the report"`
 	Run       Run       `key:"run"`
 	Threshold Threshold `key:"threshold" flag:"threshold-"`
+	Bazel     Bazel     `key:"bazel"`
+	Plz       Plz       `key:"plz"`
 	Edges     []Edge    `key:"edges" example:"[{from: example.com/m/api, to: 'migrations/**', why: read at run time}]" help:"dependencies that the code does not show"`
 	AlwaysRun []string  `key:"always_run" example:"[example.com/m/smoke.TestSmoke]" help:"targets that every plan selects"`
 
@@ -47,6 +49,17 @@ type Run struct {
 	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"take the code that this go test -coverprofile shows as never run to be not covered"`
 	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"test every mutant afresh"`
 	FailFast        bool     `key:"fail_fast" flag:"fail-fast" help:"stop at the first mutant that the tests miss"`
+}
+
+// Bazel holds the settings of the bazel command.
+type Bazel struct {
+	Program string `key:"program" flag:"program" arg:"PATH" default:"bazel" help:"the Bazel to run"`
+	Shards  int    `key:"shards" flag:"shards" arg:"N" default:"1" help:"split one test's mutants into at most this many actions"`
+}
+
+// Plz holds the settings of the plz command.
+type Plz struct {
+	Program string `key:"program" flag:"program" arg:"PATH" default:"plz" help:"the Please to run"`
 }
 
 // Threshold holds the gates of a full run, and their twins for a diff run.

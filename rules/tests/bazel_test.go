@@ -1,0 +1,244 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+)
+
+// What examples/bazel and examples/please must print.
+const (
+	exampleScore    = "Mutation score: 91.30% (21 killed, 2 survived"
+	exampleSurvivor = "discount/discount.go:8:"
+)
+
+type bazelWorkspace struct {
+	*workspace
+	program string
+}
+
+// newBazelWorkspace copies examples/bazel. rc holds further lines for .bazelrc.
+func newBazelWorkspace(t testing.TB, version, sub string, rc ...string) bazelWorkspace {
+	t.Helper()
+	program := tool(t, "bin/bazel-"+version)
+	w := bazelWorkspace{newWorkspace(t, "bazel", sub), program}
+	for _, file := range []string{"MODULE.bazel", "WORKSPACE"} {
+		w.edit(file, `"../.."`, strconv.Quote(w.checkout))
+	}
+	w.write(".bazelrc", w.read(".bazelrc")+"common --noshow_progress --color=no\n"+strings.Join(rc, "\n")+"\n")
+	w.commit()
+	t.Cleanup(func() { w.must(program, "clean", "--expunge") })
+	return w
+}
+
+func (w bazelWorkspace) in(t testing.TB) bazelWorkspace {
+	t.Cleanup(w.workspace.in(t).revert)
+	return bazelWorkspace{w.workspace.in(t), w.program}
+}
+
+// A spawn is an entry of the execution log: an action that ran, or that a cache answered.
+type spawn struct {
+	Mnemonic, TargetLabel, Runner string
+	CacheHit                      bool
+	CommandArgs                   []string
+	EnvironmentVariables          []struct{ Name, Value string }
+	Inputs                        []struct{ Path string }
+}
+
+// bazel returns the spawns along with the outcome. The first argument that is no startup option is the command.
+func (w bazelWorkspace) bazel(args ...string) (outcome, []spawn) {
+	w.Helper()
+	log := filepath.Join(w.TempDir(), "log.json")
+	o := w.run(w.program, append(args, "--execution_log_json_file="+log)...)
+	return o, w.spawns(log)
+}
+
+func (w bazelWorkspace) spawns(log string) (spawns []spawn) {
+	for decoder := json.NewDecoder(strings.NewReader(w.read(log))); decoder.More(); {
+		var s spawn
+		w.check(decoder.Decode(&s))
+		spawns = append(spawns, s)
+	}
+	return spawns
+}
+
+func (w bazelWorkspace) info(key string) string { return strings.TrimSpace(w.must(w.program, "info", key)) }
+
+// built returns the report of a mutcone_test that has been built.
+func (w bazelWorkspace) built(path string) *pb.Report {
+	w.Helper()
+	report := &pb.Report{}
+	w.check(proto.Unmarshal([]byte(w.read(filepath.Join(w.info("bazel-bin"), path))), report))
+	return report
+}
+
+func ours(spawns []spawn) []spawn {
+	return slices.DeleteFunc(slices.Clone(spawns), func(s spawn) bool { return !strings.HasPrefix(s.Mnemonic, "Mutcone") })
+}
+
+// uncached makes our actions run even if an earlier run of these tests has left them in the disk cache.
+const uncached = "build --modify_execution_info=Mutcone.*=+no-cache"
+
+// passesExample checks that the example passes, with each action of ours on the given runner.
+func (w bazelWorkspace) passesExample(runner string) []spawn {
+	w.Helper()
+	o, spawns := w.bazel("test", "//:mutation")
+	w.expect(o, 0, exampleScore, exampleSurvivor)
+	mnemonics := map[string]bool{}
+	for _, s := range ours(spawns) {
+		if mnemonics[s.Mnemonic] = true; s.Runner != runner {
+			w.Errorf("%s of %s ran on %q", s.Mnemonic, s.TargetLabel, s.Runner)
+		}
+	}
+	if got := sortedKeys(mnemonics); !slices.Equal(got, []string{"MutconeMerge", "MutconeRewrite", "MutconeRun"}) {
+		w.Errorf("the actions were %v", got)
+	}
+	return spawns
+}
+
+// TestBazel shares one server among its parts. The workspace lies below the root of its git repository.
+func TestBazel(t *testing.T) {
+	shared := newBazelWorkspace(t, "7.7.1", "shop", uncached, "test --test_env=FROM_BAZELRC=3")
+	for _, part := range []struct {
+		name string
+		test func(bazelWorkspace)
+	}{
+		{"example", testExample},
+		{"gate", testGate},
+		{"command", testCommand},
+		{"diff", testDiff},
+		{"stale scope", testStaleScope},
+		{"failing test", testFailingTest},
+		{"features", testFeatures},
+	} {
+		t.Run(part.name, func(t *testing.T) { part.test(shared.in(t)) })
+	}
+}
+
+func testExample(w bazelWorkspace) {
+	for _, s := range ours(w.passesExample("linux-sandbox")) {
+		seen := slices.Clone(s.CommandArgs)
+		for _, input := range s.Inputs {
+			seen = append(seen, input.Path)
+		}
+		for _, text := range seen {
+			if filepath.IsAbs(text) || strings.HasSuffix(text, "/bin/go") || strings.Contains(text, ".git") {
+				w.Errorf("%s sees %s", s.Mnemonic, text)
+			}
+		}
+		if len(s.EnvironmentVariables) > 0 {
+			w.Errorf("%s gets the environment %v", s.Mnemonic, s.EnvironmentVariables)
+		}
+	}
+	logs := filepath.Join(w.info("bazel-testlogs"), "mutation")
+	if xml := w.read(filepath.Join(logs, "test.xml")); !strings.Contains(xml, `<testsuite name="discount/discount.go"`) {
+		w.Errorf("test.xml is\n%s", xml)
+	}
+	if zip := w.read(filepath.Join(logs, "test.outputs", "outputs.zip")); !strings.Contains(zip, "report.html") || !strings.Contains(zip, "report.json") {
+		w.Error("the reports are not among the outputs")
+	}
+	report := w.built("mutation_report.pb")
+	for _, file := range report.Files {
+		file.Path = "shop/" + file.Path
+	}
+	w.sameAsGo(report)
+}
+
+func testGate(w bazelWorkspace) {
+	w.edit("BUILD.bazel", "threshold_total = 80", "threshold_total = 99.5")
+	o, spawns := w.bazel("test", "//:mutation")
+	w.expect(o, 3, "threshold-total: the score is")
+	if ran := ours(spawns); len(ran) > 0 {
+		w.Errorf("a new threshold ran %v", ran)
+	}
+	for attribute, message := range map[string]string{
+		"threshold_totl = 80":     `unknown field "threshold_totl"`,
+		`includes = ["nothing"]`:  "no mutant was tested",
+		`mutators = ["constant"]`: "needs a build for each mutant",
+	} {
+		w.revert()
+		w.edit("BUILD.bazel", "threshold_total = 80", attribute)
+		if o = w.run(w.program, "test", "//:mutation"); o.code == 0 {
+			w.Errorf("%s passes", attribute)
+		}
+		w.expect(o, o.code, message)
+	}
+}
+
+func testCommand(w bazelWorkspace) {
+	for _, flags := range [][]string{
+		nil,
+		{"--variants=all", "--mutators=comparison,string"},
+		{"--tests=own", "--exclude=^shop/money/"},
+	} {
+		w.sameAsGo(w.report("bazel", append(flags, "--program", w.program)...), flags...)
+	}
+	w.sameAsGo(w.report("bazel", "--program", w.program, "//...", "--", "--keep_going"))
+	w.sameAsGo(w.report("bazel", "--program", w.program, "discount:all"), "./discount")
+	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--threshold-total=100"), 3, exampleScore)
+}
+
+func testDiff(w bazelWorkspace) {
+	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 0, "no mutations; changed lines since main")
+
+	w.edit("discount/discount.go", "subtotal >= 10000", "subtotal > 9999")
+	w.sameAsGo(w.report("bazel", "--program", w.program, "--diff=main"), "--diff=main")
+
+	// The scope of another package is no input of this one's actions.
+	w.edit("cart/cart.go", "item.Price * money.Cents(item.Count)", "money.Cents(item.Count) * item.Price")
+	log := filepath.Join(w.TempDir(), "log.json")
+	w.sameAsGo(w.report("bazel", "--program", w.program, "--diff=main", "--", "--execution_log_json_file="+log), "--diff=main")
+	for _, s := range ours(w.spawns(log)) {
+		if !strings.HasPrefix(s.TargetLabel, "//cart:") {
+			w.Errorf("%s ran for %s", s.Mnemonic, s.TargetLabel)
+		}
+	}
+}
+
+func testStaleScope(w bazelWorkspace) {
+	test := func() outcome { return w.run(w.program, "test", "//:mutation", "--repo_env=MUTCONE_SCOPE=scope.json") }
+	w.edit("discount/discount.go", "subtotal >= 10000", "subtotal > 9999")
+	w.write("cart/new.go", "package cart\n\nvar x = 1\n")
+	w.write("scope.json", w.must("mutcone", "scope", "--diff=main", "--format=json"))
+	w.expect(test(), 3, "changed lines since main", "threshold-diff-max-survivors")
+
+	w.edit("discount/discount.go", "9999", "9998")
+	w.expect(test(), 1, "discount/discount.go has changed since the scope was written")
+	w.must("git", "clean", "-qf", "cart")
+	w.expect(test(), 1, "cart/new.go, which no longer exists")
+	w.write("scope.json", "{}")
+	w.expect(test(), 1, "not a scope")
+}
+
+func testFailingTest(w bazelWorkspace) {
+	w.edit("money/money_test.go", `"12.05"`, `"12.06"`)
+	w.expect(w.run(w.program, "test", "//:mutation"), 3, "TestString of example.com/shop/money fails without any mutant")
+	w.expect(w.run("mutcone", "bazel", "--program", w.program), 4)
+}
+
+func testFeatures(w bazelWorkspace) {
+	w.unpack("testdata/features.txtar")
+	w.must(w.program, "test", "//features/...")
+	report := w.built("features/mutation_report.pb")
+	got := map[string]string{}
+	for _, file := range report.Files {
+		for _, mutant := range file.Mutants {
+			got[mutant.Function] += fmt.Sprint(mutant.Verdict.Status, mutant.Verdict.GetKiller().GetName())
+		}
+	}
+	want := map[string]string{"main": "KILLEDTestProgram", "Untested": "NOT_COVERED"}
+	for _, name := range strings.Fields("Args Caller Cgo Data Embed Env External Hermetic Race Rundir Runfiles Tagged XDefs") {
+		want[name] = "KILLEDTest" + name
+	}
+	if fmt.Sprint(got) != fmt.Sprint(want) || len(report.Problems) > 0 {
+		w.Errorf("got  %v\nwant %v\nproblems: %v", got, want, report.Problems)
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mutcone/mutcone/tool/internal/bazel"
+	"github.com/mutcone/mutcone/tool/internal/config"
+)
+
+func newBazelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bazel [patterns] [-- bazel flags]",
+		Short: "Mutate and test with Bazel's actions",
+		Long:  "Mutate the Go libraries in the packages that the patterns match (default //...), and let each go_test that links them judge.",
+		Example: `  mutcone bazel init ../mutcone
+  mutcone bazel --diff main
+  mutcone bazel //cart/... -- --config=remote`,
+	}
+	cmd.AddCommand(newBazelInitCommand())
+	system := buildSystem{
+		findRoot: bazel.FindWorkspace,
+		program:  func(c *config.Config) string { return c.Bazel.Program },
+		judge:    bazel.Judge,
+	}
+	return system.attach(cmd, "bazel")
+}
+
+func newBazelInitCommand() *cobra.Command {
+	var commit string
+	cmd := &cobra.Command{
+		Use:   "init [CHECKOUT | URL --commit SHA]",
+		Short: "Add rules_mutcone to MODULE.bazel or WORKSPACE",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := findProject()
+			if err != nil {
+				return err
+			}
+			workspace, err := bazel.FindWorkspace(p.dir)
+			if err != nil {
+				return err
+			}
+			var source bazel.Source
+			if len(args) > 0 {
+				if source, err = rulesSource(args[0], commit, workspace); err != nil {
+					return usageError(err)
+				}
+			}
+			file, changed, err := bazel.Init(workspace, source)
+			if errors.Is(err, bazel.ErrNoSource) {
+				return usageError(err)
+			} else if err != nil {
+				return err
+			}
+			message := "%s has rules_mutcone already.\n"
+			if changed {
+				message = "Added rules_mutcone to %s. Next: mutcone bazel --diff main\n"
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), message, filepath.Base(file))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&commit, "commit", "", "the `SHA` to fetch from a git URL")
+	return cmd
+}
+
+// rulesSource keeps a relative path relative, so that it holds for everyone who lays out their checkouts alike.
+func rulesSource(location, commit, workspace string) (bazel.Source, error) {
+	if commit != "" {
+		return bazel.Source{Remote: location, Commit: commit}, nil
+	}
+	if _, err := os.Stat(filepath.Join(location, "rules", "defs.bzl")); err != nil {
+		return bazel.Source{}, fmt.Errorf("%s is not a checkout of mutcone; for a git URL, add --commit", location)
+	}
+	path, err := filepath.Abs(location)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err == nil && !filepath.IsAbs(location) {
+		path, err = filepath.Rel(workspace, path)
+	}
+	return bazel.Source{Path: filepath.ToSlash(path)}, err
+}

@@ -1,0 +1,62 @@
+package action
+
+import (
+	"context"
+	"strings"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/merge"
+	"github.com/mutcone/mutcone/tool/internal/store"
+)
+
+// Merge folds catalogues and results into a report.
+type Merge struct {
+	Catalogues []string       `json:"catalogues"`
+	Results    []string       `json:"results"`
+	Selection  Selection      `json:"selection"`
+	Diff       JSON[*pb.Diff] `json:"diff"`
+	Output     string         `json:"report"`
+}
+
+// How the rules name their outputs.
+const (
+	catalogueSuffix = ".catalogue.pb"
+	resultSuffix    = ".result.pb"
+)
+
+// MergeOf tells a build's catalogues from its results, and drops its other files.
+func MergeOf(files []string) Merge {
+	var m Merge
+	for _, file := range files {
+		if strings.HasSuffix(file, catalogueSuffix) {
+			m.Catalogues = append(m.Catalogues, file)
+		} else if strings.HasSuffix(file, resultSuffix) {
+			m.Results = append(m.Results, file)
+		}
+	}
+	return m
+}
+
+// Do writes the report.
+func (m Merge) Do(context.Context) error {
+	report, err := m.Report()
+	if err != nil {
+		return err
+	}
+	return store.WriteFile(m.Output, report)
+}
+
+// Report returns the report.
+func (m Merge) Report() (*pb.Report, error) {
+	catalogues, err := m.Selection.read(m.Catalogues)
+	if err != nil {
+		return nil, err
+	}
+	results, err := readAll[pb.Result](m.Results)
+	if err != nil {
+		return nil, err
+	}
+	report := merge.Report(catalogues, results)
+	report.Diff = m.Diff.Message
+	return report, nil
+}
