@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/gate"
+	"github.com/mutcone/mutcone/tool/internal/git"
+	"github.com/mutcone/mutcone/tool/internal/progress"
+	"github.com/mutcone/mutcone/tool/internal/run"
+	"github.com/mutcone/mutcone/tool/internal/scope"
+	"github.com/mutcone/mutcone/tool/internal/store"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [packages] [-- go test flags]",
+		Short: "Plant faults in the code, and report those that no test detects",
+		Example: `  mutcone run                            every package at or below this folder
+  mutcone run --diff main                only the lines that this branch changed
+  mutcone run --diff main --threshold-diff-total 90
+  mutcone run ./parser --run '^Parse' -- -short`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := openProject(cmd)
+			if err != nil {
+				return err
+			}
+			patterns, testFlags := args, []string(nil)
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				patterns, testFlags = args[:dash], args[dash:]
+			}
+			return p.run(cmd, patterns, testFlags)
+		},
+	}
+	cmd.Flags().SortFlags = false
+	config.Bind(cmd, "run", "output", "format", "threshold")
+	return cmd
+}
+
+func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
+	checkout, err := p.checkout()
+	if err != nil {
+		return err
+	}
+	options, err := p.runOptions(patterns, testFlags)
+	if err != nil {
+		return usageError(err)
+	}
+	options.Keep = checkout.Keep
+	var commit string
+	if options.Scope, commit, err = p.change(cmd.Context()); err != nil {
+		return err
+	}
+	if !options.Estimate {
+		// What would keep the report from being stored must show before the work, not after it.
+		if err := store.MakeDir(p.reportsDir()); err != nil {
+			return fmt.Errorf("%w; name a folder that you can write to with -o", err)
+		}
+		if _, err := p.reports().Read(); err != nil {
+			return err
+		}
+	}
+
+	meter := progress.Start(screenOf(cmd.ErrOrStderr()))
+	options.Observer = meter
+	report, stopped := run.Run(cmd.Context(), options)
+	meter.Stop()
+	if errors.Is(stopped, run.ErrUsage) {
+		return usageError(stopped)
+	}
+	if report == nil {
+		return stopped
+	}
+	p.describe(report, options, commit)
+	if report.Estimate {
+		return p.present(cmd, report, nil)
+	}
+	// The result is printed even if it cannot be stored.
+	unsaved := p.reports().Save(report, checkout)
+	verdict := p.presentRun(cmd, report, new(0))
+	if err := errors.Join(stopped, unsaved); err != nil {
+		return err
+	}
+	if verdict == nil && options.FailFast && gate.Count(report.Files...).Missed() > 0 {
+		return exitError{exitCheck, errors.New("--fail-fast: the tests missed a mutant")}
+	}
+	return verdict
+}
+
+func (p *project) runOptions(patterns, testFlags []string) (run.Options, error) {
+	c := p.config.Run
+	o := run.Options{
+		Root: p.root, Dir: p.dir, Patterns: patterns,
+		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
+		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
+	}
+	if len(c.Mutants) > 0 {
+		// An id is found whichever run it came from.
+		o.Mutators, o.AllVariants = []string{"all"}, true
+	}
+	if len(c.Tags) > 0 {
+		o.GoTestFlags = append(o.GoTestFlags, "-tags="+strings.Join(strings.Fields(strings.Join(c.Tags, " ")), ","))
+	}
+	if c.Race {
+		o.GoTestFlags = append(o.GoTestFlags, "-race")
+	}
+	o.GoTestFlags = slices.Concat(o.GoTestFlags, c.TestFlags, testFlags)
+	if c.Shard != "" {
+		o.Shard = &pb.Shard{}
+		_, err := fmt.Sscanf(c.Shard, "%d/%d", &o.Shard.Index, &o.Shard.Count)
+		if err != nil || o.Shard.Index >= o.Shard.Count || fmt.Sprint(o.Shard.Index, "/", o.Shard.Count) != c.Shard {
+			return o, fmt.Errorf("%s: %q is not I/N with I from 0 to N-1, such as 0/4", p.config.Name("run.shard"), c.Shard)
+		}
+	}
+	return o, nil
+}
+
+// change returns the scope of a diff run, and the commit. Any other run does without git.
+func (p *project) change(ctx context.Context) (_ *pb.Scope, commit string, _ error) {
+	ref := p.config.Run.Diff
+	if len(p.config.Run.Mutants) > 0 && p.config.FromFile("run.diff") {
+		ref = ""
+	}
+	repo, err := git.Open(ctx, p.dir)
+	if err == nil {
+		commit, err = repo.Head(ctx)
+	}
+	if ref == "" {
+		return nil, commit, nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	changed, err := scope.Diff(ctx, repo, ref)
+	return changed, commit, err
+}
+
+// describe adds to a report what kind of run made it.
+func (p *project) describe(report *pb.Report, o run.Options, commit string) {
+	report.Commit, report.Shard, report.Estimate = commit, o.Shard, o.Estimate
+	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
+	if s := o.Scope; s != nil {
+		report.Diff = &pb.Diff{Ref: s.Ref, MergeBase: s.MergeBase, ChangedFiles: s.ChangedFiles}
+	}
+	// The mutators in mutcone.yaml are what a full run means in this repository.
+	chosen := o.Function != "" || len(o.Mutants) > 0 || len(o.Mutators) > 0 && !p.config.FromFile("run.mutators")
+	report.Narrowed = chosen || o.Scope != nil
+	for _, file := range report.Files {
+		file.Partial = file.Partial || chosen
+	}
+}
