@@ -18,6 +18,7 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := newGroup("mutcone", "Mutation testing and test selection for changes to Go code",
 		newRunCommand(),
+		newVerifyCommand(),
 		newReportCommand(),
 		newBazelCommand(),
 		newPlzCommand(),
