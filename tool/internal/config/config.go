@@ -23,6 +23,8 @@ type Config struct {
 	Threshold Threshold `key:"threshold" flag:"threshold-"`
 	Bazel     Bazel     `key:"bazel"`
 	Plz       Plz       `key:"plz"`
+	Scope     Scope     `key:"scope"`
+	Plan      Plan      `key:"plan"`
 	Edges     []Edge    `key:"edges" example:"[{from: example.com/m/api, to: 'migrations/**', why: read at run time}]" help:"dependencies that the code does not show"`
 	AlwaysRun []string  `key:"always_run" example:"[example.com/m/smoke.TestSmoke]" help:"targets that every plan selects"`
 
@@ -60,6 +62,26 @@ type Bazel struct {
 // Plz holds the settings of the plz command.
 type Plz struct {
 	Program string `key:"program" flag:"program" arg:"PATH" default:"plz" help:"the Please to run"`
+// Scope says how to print a scope. What it covers is set in Run.
+type Scope struct {
+	Format string `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,protobuf" help:"how to print the scope"`
+}
+
+// Plan says how to select tests.
+type Plan struct {
+	Base            string   `key:"base" flag:"base" arg:"REV" default:"HEAD" help:"where the change starts: a revision, INDEX or WORKTREE"`
+	Head            string   `key:"head" flag:"head" arg:"REV" default:"WORKTREE" help:"where the change ends: a revision, INDEX or WORKTREE"`
+	NoMergeBase     bool     `key:"no_merge_base" flag:"no-merge-base" help:"compare with the base itself, not with its merge base with the head"`
+	Format          string   `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,go-test" help:"how to print the plan"`
+	Discover        []string `key:"discover" flag:"discover" arg:"KIND" default:"test" help:"what to find: test (with fuzz targets and examples), bench, or none (repeatable)"`
+	Targets         []string `key:"targets" flag:"targets" arg:"FILE" help:"a manifest of further targets, for any runner (repeatable)"`
+	SourceRoots     []string `key:"source_root" flag:"source-root" arg:"DIR[=PREFIX]" help:"a further source root, from the repository root, and its import prefix (repeatable)"`
+	External        []string `key:"assume_external" flag:"assume-external" arg:"PKG" help:"take this package, and those below it, to be third-party (repeatable)"`
+	Platform        string   `key:"platform" flag:"platform" arg:"GOOS/GOARCH" help:"plan for this platform alone (default: for every platform and tag)"`
+	Tags            []string `key:"tags" flag:"tags" arg:"LIST" help:"plan for exactly these build tags, on --platform or else this one"`
+	AllowIncomplete bool     `key:"allow_incomplete_discovery" flag:"allow-incomplete-discovery" help:"go on even if there may be tests that mutcone cannot see"`
+	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"analyse every file afresh, and store nothing"`
+	CacheDir        string   `key:"cache_dir" flag:"cache-dir" arg:"DIR" default:".mutcone/cache" help:"folder of the cached analysis"`
 }
 
 // Threshold holds the gates of a full run, and their twins for a diff run.

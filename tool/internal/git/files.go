@@ -70,30 +70,35 @@ func (r *Repo) Index(ctx context.Context) ([]Entry, error) {
 	return entries, err
 }
 
-// Dirty lists the paths whose state on disk is not what the index holds, with the untracked files that git does not ignore.
-func (r *Repo) Dirty(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--no-branch", "--ignore-submodules=none")
-	var paths []string
+// Dirty lists the paths whose state on disk is not what the index holds, untracked files included.
+// Ignored files are listed apart, except those inside an ignored folder.
+func (r *Repo) Dirty(ctx context.Context) (dirty, ignored []string, err error) {
+	out, err := r.run(ctx, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--ignored=matching",
+		"--no-renames", "--no-branch", "--ignore-submodules=none")
 	for record := range strings.SplitSeq(out, "\x00") {
 		// XY PATH, where Y compares the disk with the index.
-		if len(record) > 3 && record[1] != ' ' {
-			paths = append(paths, strings.TrimSuffix(record[3:], "/"))
+		switch {
+		case len(record) < 4 || record[1] == ' ':
+		case record[1] != '!':
+			dirty = append(dirty, strings.TrimSuffix(record[3:], "/"))
+		case !strings.HasSuffix(record, "/"):
+			ignored = append(ignored, record[3:])
 		}
 	}
-	return paths, err
+	return dirty, ignored, err
 }
 
 // Export makes dir hold the files of a commit, rewriting only those that differ from the last export.
 // index is a scratch file that remembers what dir holds.
 func (r *Repo) Export(ctx context.Context, commit, dir, index string) error {
+	gitDir, err := r.run(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return err
+	}
 	for _, args := range [][]string{
 		{"read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit},
 		{"clean", "-ffdxq"},
 	} {
-		gitDir, err := r.run(ctx, "rev-parse", "--absolute-git-dir")
-		if err != nil {
-			return err
-		}
 		cmd := command(ctx, dir, args...)
 		cmd.Env = append(cmd.Env, "GIT_DIR="+strings.TrimSuffix(gitDir, "\n"), "GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
 			"GIT_CONFIG_PARAMETERS='core.fsmonitor=false' 'core.splitIndex=false' 'core.sparseCheckout=false'")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/symbol"
 )
 
 // change holds the Go files that differ between two snapshots.
@@ -107,10 +108,7 @@ func (s source) codeIn(hunks []git.Hunk) []git.Span {
 	return spans
 }
 
-var (
-	directive     = regexp.MustCompile(`^//(go|mutcone):`)
-	exampleOutput = regexp.MustCompile(`(?i)^(//|/\*)\s*(unordered )?output:`)
-)
+var directive = regexp.MustCompile(`^//(go|mutcone):`)
 
 // codeLines splits text into lines and drops the comments, except directives and the expected output of examples.
 func codeLines(text []byte, test bool) []string {
@@ -124,7 +122,7 @@ func codeLines(text []byte, test bool) []string {
 		if tok == token.EOF {
 			break
 		}
-		inOutput = test && tok == token.COMMENT && (inOutput || exampleOutput.MatchString(literal))
+		inOutput = test && tok == token.COMMENT && (inOutput || symbol.IsOutput(literal[2:]))
 		var replacement string
 		switch {
 		case tok == token.COMMENT && !inOutput && !directive.MatchString(literal):

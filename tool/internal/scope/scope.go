@@ -18,6 +18,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/git"
+	"github.com/mutcone/mutcone/tool/internal/roots"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
 
@@ -28,11 +29,12 @@ var wholeFile = git.Span{First: 1, Count: math.MaxInt32 - 1}
 
 // Diff returns the scope of the change from the merge base of ref and HEAD to the working tree.
 func Diff(ctx context.Context, repo *git.Repo, ref string) (*pb.Scope, error) {
+	revision := ref
 	if !snapshot.IsRevision(ref) {
-		ref += "^{commit}" // a branch that happens to have a snapshot's name
+		revision += "^{commit}" // a branch that happens to have a snapshot's name
 	}
-	keep := func(name string) bool { return isGo(name) || path.Base(name) == "go.mod" }
-	base, head, err := snapshot.Range{Base: ref, Head: snapshot.Worktree, MergeBase: true}.Load(ctx, repo, keep)
+	keep := func(name string) bool { return isGo(name) || roots.Defines(name) }
+	base, head, err := snapshot.Range{Base: revision, Head: snapshot.Worktree, MergeBase: true}.Load(ctx, repo, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +69,9 @@ func Diff(ctx context.Context, repo *git.Repo, ref string) (*pb.Scope, error) {
 			inScope[edit.New] = append(inScope[edit.New], change.after[edit.New].codeIn(edit.Hunks)...)
 		}
 	}
-	_ = orphans
+	if err := inScope.addReferred(ctx, base, head, orphans); err != nil {
+		return nil, err
+	}
 	scope.Packages, err = inScope.packages(repo.Root)
 	return scope, err
 }
@@ -113,4 +117,12 @@ func ranges(spans []git.Span, lastLine int) []*pb.LineRange {
 		}
 	}
 	return joined
+}
+
+// Narrow takes out of a scope the files that keep rejects.
+func Narrow(scope *pb.Scope, keep func(path string) bool) {
+	scope.Packages = slices.DeleteFunc(scope.Packages, func(pkg *pb.PackageScope) bool {
+		pkg.Files = slices.DeleteFunc(pkg.Files, func(file *pb.FileScope) bool { return !keep(file.Path) })
+		return len(pkg.Files) == 0
+	})
 }

@@ -279,3 +279,57 @@ func TestErrorsNameTheRemedy(t *testing.T) {
 		t.Errorf("without git: %v", err)
 	}
 }
+
+func TestTestFileWithoutSubject(t *testing.T) {
+	const stack = `package stack
+
+type Stack struct{ n int }
+
+func New() *Stack { return &Stack{} }
+
+func (s *Stack) Push() { s.n++ }
+
+func (s *Stack) Pop() { s.n-- }
+
+type Fault struct{}
+
+func (Fault) Error() string { return "" }
+`
+	const tests = `package calc
+
+import (
+	"testing"
+
+	"calc/stack"
+)
+
+func check(t *testing.T, ok bool) {
+	if !ok {
+		t.Error()
+	}
+}
+
+func three() int { return Add(1, 2) }
+
+func TestSum(t *testing.T) { check(t, three() == 3) }
+
+func TestSub(t *testing.T) { check(t, Sub(1, 1) == 0) }
+
+func TestPush(t *testing.T) { s := stack.New(); s.Push(); t.Error(1) }
+`
+	for name, c := range map[string]struct{ after, want string }{
+		"through a helper":  {edit(tests, "three() == 3", "three() > 0"), "1: calc.go 4-6"},
+		"only before":       {edit(tests, "Sub(1, 1) == 0", "true"), "1: calc.go 8-10"},
+		"a weaker helper":   {edit(tests, "t.Error()", "t.Log()"), "1: calc.go 4-6 8-10"},
+		"another package":   {edit(tests, "t.Error(1)", "t.Error(2)"), "1: stack/stack.go 5-5 7-7"},
+		"the file deleted":  {"", "1: calc.go 4-6 8-10 stack/stack.go 5-5 7-7"},
+		"only a new layout": {edit(tests, "{ check(t, three() == 3) }", "{\n\tcheck(t, three() == 3)\n}"), "1:"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := branch(t, files{"stack/stack.go": stack, "all_test.go": tests})
+			r.Write(files{"all_test.go": c.after})
+			expect(t, r, c.want)
+		})
+	}
+}

@@ -26,8 +26,9 @@ type Snapshot struct {
 	// Files is sorted by path.
 	Files []git.Entry
 
-	repo  *git.Repo
-	loose map[string][]byte // by id: content that git may not hold
+	repo    *git.Repo
+	loose   map[string][]byte // by id: content that git may not hold
+	ignored []string
 }
 
 // Filter picks the paths that a caller cares about. Other files on disk are not read, and may be listed as they are staged.
@@ -193,3 +194,6 @@ func merge(files, edits []git.Entry) []git.Entry {
 	}
 	return append(merged, files...)
 }
+
+// Empty returns what a branch holds before its first commit.
+func Empty(repo *git.Repo) *Snapshot { return &Snapshot{Name: "HEAD", repo: repo} }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -24,7 +25,7 @@ func loadWorktree(ctx context.Context, repo *git.Repo, keep Filter) (*Snapshot, 
 	var dirty []string
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		dirty, err = repo.Dirty(ctx)
+		dirty, s.ignored, err = repo.Dirty(ctx)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -42,19 +43,26 @@ func loadWorktree(ctx context.Context, repo *git.Repo, keep Filter) (*Snapshot, 
 			}
 		}
 	}
+	return s, s.refresh(slices.DeleteFunc(dirty, func(path string) bool { return !keep(path) }))
+}
+
+// AddIgnored adds the files of the working tree that git ignores and keep accepts.
+func (s *Snapshot) AddIgnored(keep Filter) error {
+	return s.refresh(slices.DeleteFunc(slices.Clone(s.ignored), func(path string) bool { return !keep(path) }))
+}
+
+// refresh takes paths as they are on disk.
+func (s *Snapshot) refresh(paths []string) error {
 	var edits []git.Entry
-	for _, path := range dirty {
-		if !keep(path) {
-			continue
-		}
+	for _, path := range paths {
 		file, err := s.readDisk(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return nil, err
+			return err
 		}
 		edits = append(edits, file)
 	}
 	s.Files = merge(s.Files, edits)
-	return s, nil
+	return nil
 }
 
 func (s *Snapshot) onDisk(path string) string {

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/build"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/plan"
+	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/snapshot"
+)
+
+func newTestCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "test [-- go test flags]",
+		Short: "Run the tests that a change can affect",
+		Long: `Run the tests that a change can affect, in the working tree, with go test.
+
+Packages that the change could break are built too, even if none of their tests is selected.`,
+		Example: `  mutcone test
+  mutcone test --base origin/main -- -race -count=1`,
+		Args: onlyAfterDashes,
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, flags []string) error {
+			planned, err := p.planner.Plan(cmd.Context(), p.change())
+			if err != nil {
+				return err
+			}
+			if snapshot.IsRevision(planned.Head) {
+				if head, err := p.repo.Head(cmd.Context()); err != nil || head != planned.Head {
+					return usageError(fmt.Errorf("tests run in the working tree, which is not at %s; check that out first", p.change().Head))
+				}
+			}
+			if err := p.checkDiscovery(cmd, planned.Discovery); err != nil {
+				return err
+			}
+			fmt.Fprint(cmd.ErrOrStderr(), plan.Summary(planned))
+			return p.runPlan(cmd, planned, flags)
+		}),
+	}
+	config.Bind(cmd, append(changeSettings, "plan.allow_incomplete_discovery")...)
+	return cmd
+}
+
+func onlyAfterDashes(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return fmt.Errorf("unexpected argument %q; flags for go test go after --", args[0])
+	}
+	return nil
+}
+
+func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) error {
+	run, compile := p.batches(cmd, planned, flags)
+	failed := false
+	for i, batch := range slices.Concat(compile, run) {
+		goTest := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"test"}, p.goTestArgs(batch), flags)...)
+		goTest.Dir = filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir))
+		goTest.Stdout, goTest.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		var quiet bytes.Buffer // a package that only has to build is no news when it does
+		if i < len(compile) {
+			goTest.Stdout = &quiet
+		}
+		err := goTest.Run()
+		if _, exited := errors.AsType[*exec.ExitError](err); exited {
+			failed = true
+			_, err = quiet.WriteTo(cmd.OutOrStdout())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if failed {
+		return exitError{exitFailure, nil}
+	}
+	return nil
+}
+
+// writeGoTest prints the arguments of one go test on each line. Only a folder's name can need quotes.
+func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
+	var out bytes.Buffer
+	run, _ := p.batches(cmd, planned, nil)
+	for _, batch := range run {
+		dir, err := filepath.Rel(p.dir, filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)))
+		if err != nil {
+			return err
+		}
+		if dir = filepath.ToSlash(dir); needsQuotes.MatchString(dir) {
+			dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+		}
+		if dir != "." {
+			fmt.Fprintf(&out, "-C %s ", dir)
+		}
+		fmt.Fprintln(&out, strings.Join(p.goTestArgs(batch), " "))
+	}
+	if len(run) > 1 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: give each of these %d lines to a go test of its own, as `xargs -rL1 go test` does\n", len(run))
+	}
+	_, err := out.WriteTo(cmd.OutOrStdout())
+	return err
+}
+
+var (
+	needsQuotes = regexp.MustCompile(`[^\w./-]`)
+	tagsFlag    = regexp.MustCompile(`(?:^|\x00)--?tags[=\x00]([^\x00]*)`)
+)
+
+func (p planning) goTestArgs(batch *plan.Batch) []string {
+	if tags := p.config.Plan.Tags; len(tags) > 0 {
+		return append([]string{"-tags=" + strings.Join(tags, ",")}, batch.Args()...)
+	}
+	return batch.Args()
+}
+
+// batches splits a plan into the runs of its tests and those that only build, and says what go test cannot take here.
+func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, flags []string) (run, compile []*plan.Batch) {
+	here := build.Default
+	here.BuildTags = slices.Clone(p.config.Plan.Tags)
+	given := slices.Concat(strings.Fields(os.Getenv("GOFLAGS")), flags)
+	for _, match := range tagsFlag.FindAllStringSubmatch(strings.Join(given, "\x00"), -1) {
+		here.BuildTags = append(here.BuildTags, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
+	}
+	if slices.Contains(given, "-race") {
+		here.BuildTags = append(here.BuildTags, "race")
+	}
+
+	var toRun, toCompile []*pb.PlannedPackage
+	others := len(planned.Selected)
+	for _, pkg := range planned.Packages {
+		others -= len(pkg.Tests)
+		// Named outright, a package with no file for this build would fail go test.
+		_, err := here.ImportDir(filepath.Join(p.root, filepath.FromSlash(pkg.Dir)), 0)
+		switch _, excluded := errors.AsType[*build.NoGoError](err); {
+		case excluded && len(pkg.Tests) > 0:
+			fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: %s is left out: it has no files for this platform and these tags\n", render.Plain(pkg.ImportPath))
+		case excluded:
+		case plan.OnlyCompiles(pkg):
+			toCompile = append(toCompile, pkg)
+		default:
+			toRun = append(toRun, pkg)
+		}
+	}
+	if others > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: left out %s for other runners; `mutcone plan` lists them\n", plan.Count(others, "selected target"))
+	}
+	complete := len(planned.Discovery) == 0
+	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete)
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/plan"
+	"github.com/mutcone/mutcone/tool/internal/snapshot"
+)
+
+func newPlanCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "List the tests that a change can affect, and why",
+		Long: `List the tests that a change can affect, and why.
+
+It reads files and git objects only. The plan holds for every platform and build tag, unless narrowed.
+Exit 3 means that there may be tests which mutcone cannot see.`,
+		Example: `  mutcone plan                          uncommitted changes
+  mutcone plan --head INDEX             what is staged
+  mutcone plan --base origin/main       this branch, as a pull request
+  mutcone plan --format go-test | xargs -rL1 go test`,
+		Args: cobra.NoArgs,
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
+			planned, err := p.planner.Plan(cmd.Context(), p.change())
+			if err != nil {
+				return err
+			}
+			if err := p.writePlan(cmd, planned); err != nil {
+				return err
+			}
+			return p.checkDiscovery(cmd, planned.Discovery)
+		}),
+	}
+	config.Bind(cmd, "plan")
+	return cmd
+}
+
+func (p planning) writePlan(cmd *cobra.Command, planned *pb.Plan) error {
+	switch p.config.Plan.Format {
+	case "json":
+		return writeMessage(cmd.OutOrStdout(), planned)
+	case "go-test":
+		return p.writeGoTest(cmd, planned)
+	default:
+		return plan.WriteText(cmd.OutOrStdout(), planned)
+	}
+}
+
+func newDiscoverCommand() *cobra.Command {
+	var rev, output string
+	cmd := &cobra.Command{
+		Use:     "discover",
+		Short:   "Write the tests of a revision as a manifest",
+		Example: "  mutcone discover --rev main --discover test,bench -o targets.json",
+		Args:    cobra.NoArgs,
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
+			manifest, err := p.planner.Discover(cmd.Context(), rev)
+			if err != nil {
+				return err
+			}
+			var out bytes.Buffer
+			if err := writeMessage(&out, manifest); err != nil {
+				return err
+			}
+			if output == "" || output == "-" {
+				_, err = out.WriteTo(cmd.OutOrStdout())
+			} else {
+				err = os.WriteFile(output, out.Bytes(), 0o666)
+			}
+			if err != nil {
+				return err
+			}
+			return p.checkDiscovery(cmd, manifest.Discovery)
+		}),
+	}
+	cmd.Flags().StringVar(&rev, "rev", snapshot.Worktree, "a `REV`ision, INDEX or WORKTREE")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE`, not to stdout")
+	config.Bind(cmd, append(discoverSettings, "plan.allow_incomplete_discovery")...)
+	return cmd
+}
+
+func newPruneCommand() *cobra.Command {
+	var keep []string
+	cmd := &cobra.Command{
+		Use:     "prune",
+		Short:   "Drop the cached analysis that no kept revision needs",
+		Example: "  mutcone prune --keep origin/main --keep WORKTREE",
+		Args:    cobra.NoArgs,
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
+			kept, dropped, err := p.planner.Prune(cmd.Context(), keep)
+			if err == nil {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Kept the analysis of %s, and dropped %d.\n", plan.Count(kept, "file"), dropped)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringArrayVar(&keep, "keep", []string{"HEAD", snapshot.Worktree}, "keep what this `REV`ision, INDEX or WORKTREE needs (repeatable)")
+	config.Bind(cmd, "plan.cache_dir")
+	return cmd
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/build"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/git"
+	"github.com/mutcone/mutcone/tool/internal/plan"
+	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/roots"
+	"github.com/mutcone/mutcone/tool/internal/scope"
+)
+
+func newScopeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scope --diff REF [folders]",
+		Short: "Print the lines that a diff run would mutate, per package",
+		Example: `  mutcone scope --diff main
+  mutcone scope --diff origin/main --format protobuf ./server/... > scope.pb`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := openProject(cmd)
+			if err != nil {
+				return err
+			}
+			if p.config.Run.Diff == "" {
+				return usageError(errors.New("scope needs a ref to compare with, as in --diff main"))
+			}
+			checkout, err := p.checkout()
+			if err != nil {
+				return err
+			}
+			inFolders, err := p.folderFilter(args)
+			if err != nil {
+				return usageError(err)
+			}
+			repo, err := git.Open(cmd.Context(), p.dir)
+			if err != nil {
+				return err
+			}
+			lines, err := scope.Diff(cmd.Context(), repo, p.config.Run.Diff)
+			if err != nil {
+				return err
+			}
+			scope.Narrow(lines, func(name string) bool { return checkout.Keep(name) && inFolders(name) })
+			return writeScope(cmd.OutOrStdout(), p.config.Scope.Format, lines)
+		},
+	}
+	config.Bind(cmd, "run.diff", "run.exclude", "run.include", "scope")
+	return cmd
+}
+
+// folderFilter accepts the files of the packages that patterns such as ./a and ./b/... name, or all if there are none.
+func (p *project) folderFilter(patterns []string) (func(name string) bool, error) {
+	var folders, trees []string
+	for _, pattern := range patterns {
+		dir, tree := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
+		rel, err := filepath.Rel(p.root, filepath.Join(p.dir, dir))
+		if _, statErr := os.Stat(filepath.Join(p.dir, dir)); err != nil || statErr != nil || !build.IsLocalImport(dir) || !filepath.IsLocal(rel) {
+			return nil, fmt.Errorf("%q is not a folder of the repository, such as ./server or ./server/...", pattern)
+		}
+		if folders = append(folders, filepath.ToSlash(rel)); tree {
+			trees = append(trees, filepath.ToSlash(rel))
+		}
+	}
+	return func(name string) bool {
+		return len(patterns) == 0 || slices.Contains(folders, path.Dir(name)) ||
+			slices.ContainsFunc(trees, func(tree string) bool { _, ok := roots.Below(tree, name); return ok })
+	}, nil
+}
+
+func writeScope(w io.Writer, format string, lines *pb.Scope) error {
+	var out bytes.Buffer
+	switch format {
+	case "json":
+		return writeMessage(w, lines)
+	case "protobuf":
+		data, err := proto.MarshalOptions{Deterministic: true}.Marshal(lines)
+		if err != nil {
+			return err
+		}
+		out.Write(data)
+	default:
+		fmt.Fprintf(&out, "%s changed since %s (merge base %s).\n", plan.Count(lines.ChangedFiles, "file"), render.Plain(lines.Ref), plan.Short(lines.MergeBase))
+		for _, pkg := range lines.Packages {
+			for _, file := range pkg.Files {
+				var ranges []string
+				for _, r := range file.Lines {
+					ranges = append(ranges, strings.TrimSuffix(fmt.Sprintf("%d-%d", r.First, r.Last), fmt.Sprintf("-%d", r.First)))
+				}
+				fmt.Fprintf(&out, "%s:%s\n", render.Plain(file.Path), strings.Join(ranges, ","))
+			}
+		}
+	}
+	_, err := out.WriteTo(w)
+	return err
+}
+
+// writeMessage prints protojson with every field present, and laid out the same in every build.
+func writeMessage(w io.Writer, message proto.Message) error {
+	data, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(message)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, append(data, '\n'), "", "  "); err != nil {
+		return err
+	}
+	_, err = out.WriteTo(w)
+	return err
+}

@@ -1,0 +1,185 @@
+package graph
+
+import (
+	"maps"
+	"slices"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+)
+
+// Target is a Go test by its package and name, or another runner's target by its id alone.
+type Target struct {
+	Package *Package
+	Name    string
+}
+
+// ID is IMPORTPATH.Name for a Go test.
+func (t Target) ID() string {
+	if t.Package == nil {
+		return t.Name
+	}
+	return t.Package.ImportPath + "." + t.Name
+}
+
+// Cone is what a change can affect.
+type Cone struct {
+	Targets map[Target]*pb.Reason
+	// Whole holds the packages in which every test is affected, even one that the graph lacks.
+	Whole map[*Package]bool
+	// Touched holds the packages that the change could stop from compiling.
+	Touched map[*Package]bool
+	// Linking holds the packages whose test binaries link a changed file.
+	Linking map[*Package]bool
+}
+
+func (g *Graph) cone(seeds []seed) *Cone {
+	seeds = slices.Concat(seeds, g.given, g.unknownImports())
+	if slices.ContainsFunc(seeds, func(s seed) bool { return s.node.side == library && s.rule != RuleUnknownImport }) {
+		seeds = append(seeds, g.goRunners()...)
+	}
+	arrivals := g.search(seeds, byVisibility)
+	found := targets(arrivals)
+	g.narrow(found, seeds)
+
+	cone := &Cone{Targets: map[Target]*pb.Reason{}, Whole: map[*Package]bool{}, Touched: map[*Package]bool{}}
+	for _, at := range arrivals {
+		if at.node.pkg != nil && !at.node.pkg.hidden && at.node.symbol != nil {
+			cone.Touched[at.node.pkg] = true
+		}
+	}
+	for target, at := range found {
+		if target.Name == "" {
+			cone.Whole[target.Package] = true
+		} else {
+			cone.Targets[target] = at.reason(target)
+		}
+	}
+	return cone
+}
+
+// targets returns the first arrival at each target. One without a name stands for a whole test binary.
+func targets(arrivals []*step) map[Target]*step {
+	found := map[Target]*step{}
+	add := func(target Target, at *step) {
+		if found[target] == nil {
+			found[target] = at
+		}
+	}
+	for _, at := range arrivals {
+		switch node, p := at.node, at.node.pkg; {
+		case p == nil:
+			add(Target{Name: node.id}, at)
+		case node.isTarget():
+			add(Target{p, node.symbol.GetName()}, at)
+		case node == p.start[tests] && !p.hidden:
+			add(Target{Package: p}, at)
+			for _, name := range p.Targets() {
+				add(Target{p, name}, at)
+			}
+		}
+	}
+	return found
+}
+
+// narrow drops the tests that were found through a method, but that another dispatch does not find.
+func (g *Graph) narrow(found map[Target]*step, seeds []seed) {
+	confirm := func(d dispatch, doubtful func(Target, *step) bool) {
+		var second map[Target]*step
+		maps.DeleteFunc(found, func(target Target, at *step) bool {
+			if target.Package == nil || !doubtful(target, at) {
+				return false
+			}
+			if second == nil {
+				second = targets(g.search(seeds, d))
+			}
+			return second[target] == nil
+		})
+	}
+	confirm(byType, func(_ Target, at *step) bool { return at.ways[byName] })
+
+	open := g.linking(func(p *Package, s side) bool {
+		return p.open || slices.ContainsFunc(p.imports[s], (*imported).callsAnything)
+	})
+	confirm(byName, func(target Target, at *step) bool { return at.ways[byType] && !open[target.Package] })
+}
+
+// unknownImports seeds the packages that import code which cannot be seen, and so may have changed.
+func (g *Graph) unknownImports() (seeds []seed) {
+	for _, p := range g.Packages {
+		for _, s := range sides {
+			if i := slices.IndexFunc(p.imports[s], func(i *imported) bool { return i.origin == unknown }); i >= 0 {
+				seeds = append(seeds, seed{p.start[s], RuleUnknownImport, p.imports[s][i].path})
+			}
+		}
+	}
+	return seeds
+}
+
+// goRunners seeds the declarations that start the go command, which may build any package.
+func (g *Graph) goRunners() (seeds []seed) {
+	for _, node := range g.declarations(func(f *file) bool { return f.outline.GetRunsGo() }) {
+		if node.symbol.GetRunsGo() {
+			seeds = append(seeds, seed{node, RuleRunsGo, "the go command"})
+		}
+	}
+	return seeds
+}
+
+// declarations returns all that the chosen files declare.
+func (g *Graph) declarations(chosen func(*file) bool) (nodes []*Node) {
+	for _, p := range g.Packages {
+		for _, f := range p.files {
+			if chosen(f) {
+				nodes = append(nodes, p.declaredIn(f)...)
+			}
+		}
+	}
+	return nodes
+}
+
+func (p *Package) declaredIn(f *file) []*Node {
+	return slices.DeleteFunc(slices.Clone(p.load().nodes), func(n *Node) bool { return n.file != f })
+}
+
+// maxPath keeps the size of a plan in step with the number of tests, however deep the code is.
+const maxPath = 12
+
+func (at *step) reason(target Target) *pb.Reason {
+	path := []string{target.ID()}
+	add := func(text string) {
+		if text != "" && text != path[len(path)-1] {
+			path = append(path, text)
+		}
+	}
+	for on := at; on != nil; on = on.previous {
+		if len(path) == maxPath && on.previous != nil {
+			add("...")
+			break
+		}
+		add(on.node.String())
+	}
+	add(at.seed.node.String())
+	add(at.seed.cause)
+	return &pb.Reason{Rule: at.rule, Path: path}
+}
+
+// Reach returns the tests that can run the given lines.
+func (g *Graph) Reach(scope *pb.Scope) *Cone {
+	var seeds []seed
+	for _, pkg := range scope.GetPackages() {
+		p := g.packageIn(pkg.GetDir())
+		if p == nil {
+			continue
+		}
+		for _, f := range pkg.GetFiles() {
+			for _, node := range p.load().nodes {
+				if node.file.Path == f.GetPath() && slices.ContainsFunc(f.GetLines(), func(r *pb.LineRange) bool {
+					return r.GetFirst() <= node.symbol.GetLastLine() && node.symbol.GetFirstLine() <= r.GetLast()
+				}) {
+					seeds = append(seeds, changed(node)...)
+				}
+			}
+		}
+	}
+	return g.cone(seeds)
+}

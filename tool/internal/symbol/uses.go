@@ -1,0 +1,195 @@
+package symbol
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+)
+
+// uses collects the names in a declaration that are not local to it.
+// Taking a local name for a global one only selects more, so a name is declared no earlier than the language says.
+type uses struct {
+	file     *file
+	locals   []string
+	refs     []string
+	literals literals
+}
+
+func (u *uses) ref(text string) {
+	// A cheap filter for the commonest repeats; list drops the rest.
+	if !slices.Contains(u.refs[max(len(u.refs)-8, 0):], text) {
+		u.refs = append(u.refs, text)
+	}
+}
+
+// global returns the name that expr is, unless it is local.
+func (u *uses) global(expr ast.Expr) (string, bool) {
+	id, ok := expr.(*ast.Ident)
+	if !ok || id.Name == "_" {
+		return "", false
+	}
+	return id.Name, !slices.Contains(u.locals, id.Name)
+}
+
+func declare[E ast.Expr](u *uses, names ...E) {
+	for _, name := range names {
+		if id, ok := ast.Expr(name).(*ast.Ident); ok && !slices.Contains(u.locals, id.Name) {
+			u.locals = append(u.locals, id.Name)
+		}
+	}
+}
+
+func (u *uses) declareFields(lists ...*ast.FieldList) {
+	for _, fields := range lists {
+		if fields != nil {
+			for _, field := range fields.List {
+				declare(u, field.Names...)
+			}
+		}
+	}
+}
+
+func walk[N ast.Node](u *uses, nodes ...N) {
+	for _, node := range nodes {
+		if ast.Node(node) != nil {
+			ast.Walk(u, node)
+		}
+	}
+}
+
+// leave forgets the names declared since there were n.
+func (u *uses) leave(n int) { u.locals = u.locals[:n] }
+
+// Visit implements ast.Visitor.
+func (u *uses) Visit(node ast.Node) ast.Visitor {
+	switch n := node.(type) {
+	case *ast.Ident:
+		if name, ok := u.global(n); ok {
+			u.ref(name)
+		}
+	case *ast.SelectorExpr:
+		u.selector(n)
+	case *ast.KeyValueExpr:
+		if name, ok := u.global(n.Key); ok {
+			u.ref(":" + name) // a field, or a constant or variable
+		} else {
+			walk(u, n.Key)
+		}
+		walk(u, n.Value)
+	case *ast.Field:
+		walk(u, n.Type)
+	case *ast.InterfaceType:
+		for _, method := range n.Methods.List {
+			for _, name := range method.Names {
+				u.ref("." + name.Name) // a type assertion depends on who has this method
+			}
+		}
+		return u
+	case *ast.BasicLit, *ast.BinaryExpr, *ast.CallExpr:
+		u.literals.note(n)
+		return u
+	case *ast.BranchStmt, *ast.CommentGroup:
+	case *ast.LabeledStmt:
+		walk(u, n.Stmt)
+	default:
+		if !u.declaration(node) && !u.block(node) {
+			return u
+		}
+	}
+	return nil
+}
+
+func (u *uses) selector(n *ast.SelectorExpr) {
+	name, ok := u.global(n.X)
+	if ok {
+		u.ref(name + "." + n.Sel.Name)
+		u.literals.noteUse(u.file.imports[name], n.Sel.Name)
+	} else {
+		u.ref("." + n.Sel.Name)
+		walk(u, n.X)
+	}
+	if sel := n.Sel.Name; sel == "MethodByName" || (sel == "Method" || sel == "Methods") && u.file.imports["reflect"] != "" {
+		u.file.outline.Reflects = true
+	}
+}
+
+// declaration walks a node that declares names in the current block, and reports whether it was one.
+func (u *uses) declaration(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.AssignStmt:
+		if n.Tok != token.DEFINE {
+			return false
+		}
+		walk(u, n.Rhs...)
+		declare(u, n.Lhs...)
+	case *ast.ValueSpec:
+		walk(u, n.Type)
+		walk(u, n.Values...)
+		declare(u, n.Names...)
+	case *ast.TypeSpec:
+		declare(u, n.Name)
+		defer u.leave(len(u.locals))
+		if n.TypeParams != nil {
+			u.declareFields(n.TypeParams)
+			walk(u, n.TypeParams)
+		}
+		walk(u, n.Type)
+	default:
+		return false
+	}
+	return true
+}
+
+// block walks a node whose names end with it, and reports whether it was one.
+func (u *uses) block(node ast.Node) bool {
+	defer u.leave(len(u.locals))
+	switch n := node.(type) {
+	case *ast.FuncDecl:
+		if n.Recv != nil && len(n.Recv.List) > 0 {
+			name, params := receiver(n.Recv.List[0].Type)
+			u.ref(name)
+			declare(u, params...)
+		}
+		u.declareFields(n.Type.TypeParams)
+		walk(u, n.Type)
+		u.declareFields(n.Recv, n.Type.Params, n.Type.Results)
+		if n.Body != nil {
+			walk(u, n.Body)
+		}
+	case *ast.FuncLit:
+		walk(u, n.Type)
+		u.declareFields(n.Type.Params, n.Type.Results)
+		walk(u, n.Body)
+	case *ast.BlockStmt:
+		walk(u, n.List...)
+	case *ast.IfStmt:
+		walk[ast.Node](u, n.Init, n.Cond, n.Body, n.Else)
+	case *ast.ForStmt:
+		walk[ast.Node](u, n.Init, n.Cond, n.Post, n.Body)
+	case *ast.RangeStmt:
+		walk(u, n.X)
+		if n.Tok == token.DEFINE {
+			declare(u, n.Key, n.Value)
+		}
+		walk[ast.Node](u, n.Key, n.Value, n.Body)
+	case *ast.SwitchStmt:
+		walk[ast.Node](u, n.Init, n.Tag, n.Body)
+	case *ast.TypeSwitchStmt:
+		walk(u, n.Init)
+		for _, clause := range n.Body.List { // the switch's variable does not hide the types of its cases
+			if clause, ok := clause.(*ast.CaseClause); ok {
+				walk(u, clause.List...)
+			}
+		}
+		walk[ast.Node](u, n.Assign, n.Body)
+	case *ast.CaseClause:
+		walk(u, n.List...)
+		walk(u, n.Body...)
+	case *ast.CommClause:
+		walk(u, n.Comm)
+		walk(u, n.Body...)
+	default:
+		return false
+	}
+	return true
+}
