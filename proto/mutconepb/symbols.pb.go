@@ -89,7 +89,7 @@ type Outline struct {
 	Targets string `protobuf:"bytes,4,opt,name=targets,proto3" json:"targets,omitempty"`
 	// Patterns of the files that its declarations may read.
 	Paths string `protobuf:"bytes,5,opt,name=paths,proto3" json:"paths,omitempty"`
-	// The import paths that its //go:linkname lines name.
+	// The symbols that its //go:linkname lines name.
 	Linknames string `protobuf:"bytes,6,opt,name=linknames,proto3" json:"linknames,omitempty"`
 	// Why it does not parse.
 	SyntaxError string `protobuf:"bytes,7,opt,name=syntax_error,json=syntaxError,proto3" json:"syntax_error,omitempty"`
@@ -267,7 +267,13 @@ type Symbol struct {
 	Embeds []string `protobuf:"bytes,11,rep,name=embeds,proto3" json:"embeds,omitempty"`
 	RunsGo bool     `protobuf:"varint,12,opt,name=runs_go,json=runsGo,proto3" json:"runs_go,omitempty"`
 	// It starts the test binary again, to run other tests.
-	RunsTests     bool `protobuf:"varint,13,opt,name=runs_tests,json=runsTests,proto3" json:"runs_tests,omitempty"`
+	RunsTests bool `protobuf:"varint,13,opt,name=runs_tests,json=runsTests,proto3" json:"runs_tests,omitempty"`
+	// Running it calls no method and stores nothing outside its result, if the same holds for its callees.
+	OnlyBuilds bool `protobuf:"varint,14,opt,name=only_builds,json=onlyBuilds,proto3" json:"only_builds,omitempty"`
+	// For only_builds. A "?" comes before one that is given only literals, and so may be another's code.
+	Callees string `protobuf:"bytes,15,opt,name=callees,proto3" json:"callees,omitempty"`
+	// A method's numbers of parameters and results, as in "2/1".
+	Arity         string `protobuf:"bytes,16,opt,name=arity,proto3" json:"arity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -393,6 +399,27 @@ func (x *Symbol) GetRunsTests() bool {
 	return false
 }
 
+func (x *Symbol) GetOnlyBuilds() bool {
+	if x != nil {
+		return x.OnlyBuilds
+	}
+	return false
+}
+
+func (x *Symbol) GetCallees() string {
+	if x != nil {
+		return x.Callees
+	}
+	return ""
+}
+
+func (x *Symbol) GetArity() string {
+	if x != nil {
+		return x.Arity
+	}
+	return ""
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
@@ -413,7 +440,7 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\breflects\x18\n" +
 	" \x01(\bR\breflects\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x98\x03\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xe9\x03\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -430,7 +457,11 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\x06embeds\x18\v \x03(\tR\x06embeds\x12\x17\n" +
 	"\aruns_go\x18\f \x01(\bR\x06runsGo\x12\x1d\n" +
 	"\n" +
-	"runs_tests\x18\r \x01(\bR\trunsTests\"<\n" +
+	"runs_tests\x18\r \x01(\bR\trunsTests\x12\x1f\n" +
+	"\vonly_builds\x18\x0e \x01(\bR\n" +
+	"onlyBuilds\x12\x18\n" +
+	"\acallees\x18\x0f \x01(\tR\acallees\x12\x14\n" +
+	"\x05arity\x18\x10 \x01(\tR\x05arity\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +

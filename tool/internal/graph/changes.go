@@ -43,6 +43,8 @@ func (g *Graph) Affected(ctx context.Context, base *snapshot.Snapshot, changes [
 		if p := g.packageIn(dir); p != nil {
 			seeds = append(seeds, p.compare(old[dir], paths)...)
 			moves = append(moves, p.moves(old[dir], paths)...)
+		} else if len(old[dir]) > 0 {
+			seeds = append(seeds, seed{node: g.byDir[dir].start[library], rule: RuleReference}) // only the go command can still want it
 		}
 	}
 	seeds = append(seeds, g.relinked(moves)...)
@@ -149,7 +151,7 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed
 // changed seeds a declaration that is new, or not as it was.
 func changed(node *Node) []seed {
 	seeds := []seed{{node: node, rule: RuleReference}}
-	if node.file.imports("unsafe") {
+	if strings.Contains(" "+node.symbol.GetRefs(), " unsafe.") {
 		seeds = append(seeds, seed{node.pkg.start[node.side], RuleUnsafe, node.String()})
 	}
 	return seeds

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -33,10 +35,10 @@ type Cone struct {
 }
 
 func (g *Graph) cone(seeds []seed) *Cone {
-	seeds = slices.Concat(seeds, g.given, g.unknownImports())
-	if slices.ContainsFunc(seeds, func(s seed) bool { return s.node.side == library && s.rule != RuleUnknownImport }) {
+	if slices.ContainsFunc(seeds, func(s seed) bool { return s.node.side == library || s.rule == RuleDependency }) {
 		seeds = append(seeds, g.goRunners()...)
 	}
+	seeds = slices.Concat(seeds, g.given, g.unknownImports())
 	arrivals := g.search(seeds, byVisibility)
 	found := targets(arrivals)
 	g.narrow(found, seeds)
@@ -163,13 +165,16 @@ func (at *step) reason(target Target) *pb.Reason {
 	return &pb.Reason{Rule: at.rule, Path: path}
 }
 
+// ErrOutside means that a scope has code which ./... passes over, and whose tests the graph therefore lacks.
+var ErrOutside = errors.New("code outside the planner's source roots")
+
 // Reach returns the tests that can run the given lines.
-func (g *Graph) Reach(scope *pb.Scope) *Cone {
+func (g *Graph) Reach(scope *pb.Scope) (*Cone, error) {
 	var seeds []seed
 	for _, pkg := range scope.GetPackages() {
-		p := g.packageIn(pkg.GetDir())
-		if p == nil {
-			continue
+		p := g.folder(pkg.GetDir())
+		if p == nil || p.hidden {
+			return nil, fmt.Errorf("%s: %w", pkg.GetDir(), ErrOutside)
 		}
 		for _, f := range pkg.GetFiles() {
 			for _, node := range p.load().nodes {
@@ -181,5 +186,5 @@ func (g *Graph) Reach(scope *pb.Scope) *Cone {
 			}
 		}
 	}
-	return g.cone(seeds)
+	return g.cone(seeds), nil
 }

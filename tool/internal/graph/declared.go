@@ -42,14 +42,7 @@ func (g *Graph) Find(text string) (End, bool) {
 	} else if i := g.imports[text]; i != nil {
 		end.packages = i.packages
 	}
-	for dot := strings.LastIndexByte(text, '.'); dot > strings.LastIndexByte(text, '/'); dot = strings.LastIndexByte(text[:dot], '.') {
-		if i := g.imports[text[:dot]]; i != nil {
-			for _, p := range i.packages {
-				end.nodes = append(end.nodes, p.load().declared[text[dot+1:]]...)
-			}
-		}
-	}
-	if len(end.packages)+len(end.nodes) > 0 {
+	if end.nodes = g.symbols(text); len(end.packages)+len(end.nodes) > 0 {
 		return end, true
 	}
 	end.glob = strings.TrimSuffix(strings.TrimPrefix(text, "./"), "/")
@@ -63,6 +56,18 @@ func (g *Graph) Find(text string) (End, bool) {
 		}
 	}
 	return end, len(end.files) > 0
+}
+
+// symbols returns the declarations of IMPORTPATH.Name or IMPORTPATH.Type.Method.
+func (g *Graph) symbols(text string) (nodes []*Node) {
+	for dot := strings.LastIndexByte(text, '.'); dot > strings.LastIndexByte(text, '/'); dot = strings.LastIndexByte(text[:dot], '.') {
+		if i := g.imports[text[:dot]]; i != nil {
+			for _, p := range i.packages {
+				nodes = append(nodes, p.load().declared[text[dot+1:]]...)
+			}
+		}
+	}
+	return nodes
 }
 
 // Runner returns an end that stands for a target of another runner.
@@ -124,6 +129,5 @@ func (g *Graph) Affect(end End, cause string) {
 
 // HasTarget reports whether id names a Go test, fuzz target, example or benchmark.
 func (g *Graph) HasTarget(id string) bool {
-	end, _ := g.Find(id)
-	return slices.ContainsFunc(end.nodes, (*Node).isTarget)
+	return slices.ContainsFunc(g.symbols(id), (*Node).isTarget)
 }

@@ -54,8 +54,8 @@ func (g *Graph) usersOfFiles(names []string) []seed {
 		case inTestdata:
 			add(g.owner(path.Clean("."+before)), tests, RuleTestdata, name)
 		case nativeSource.MatchString(name):
-			for _, p := range g.Packages { // any of them may include it; a .syso file needs no cgo
-				if p.native && (p.Dir == dir || path.Ext(name) != ".s") || p.Dir == dir && path.Ext(name) == ".syso" {
+			for _, p := range g.Packages { // any of them may include C source from anywhere
+				if p.native && (p.Dir == dir || nativeRule(name) == RuleCgo) || p.Dir == dir && nativeRule(name) == RuleAssembly {
 					add(p, library, nativeRule(name), name)
 				}
 			}

@@ -100,9 +100,9 @@ func (g *Graph) noteBlindSpots(p *Package, f *file) {
 		p.hide(start, RuleCgo)
 	}
 	for target := range symbol.Words(f.outline.GetLinknames()) {
-		p.hide(start, RuleLinkname)
-		for _, q := range g.resolve(target).packages {
-			q.hide(start, RuleLinkname)
+		p.open = true
+		for _, node := range g.symbols(target) {
+			node.followers = append(node.followers, edge{start, RuleLinkname})
 		}
 	}
 	if why := f.outline.GetSyntaxError(); why != "" {

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"bytes"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -187,47 +186,4 @@ func (n *Node) meanings(ref string) (nodes []*Node) {
 		}
 	})
 	return nodes
-}
-
-func isType(n *Node) bool {
-	return n.symbol.GetKind() == pb.Symbol_TYPE || n.symbol.GetKind() == pb.Symbol_ALIAS
-}
-
-// startRule returns the rule by which a declaration acts on every program that links it, or "".
-func (n *Node) startRule() string {
-	s := n.symbol
-	if s.GetKind() == pb.Symbol_VALUE && (s.GetStarts() || n.callsFunction()) {
-		return RuleInitialiser
-	}
-	if !s.GetStarts() {
-		return ""
-	}
-	switch word, _, _ := strings.Cut(s.GetName(), " "); word {
-	case "init":
-		return RuleInit
-	case "TestMain":
-		return RuleTestMain
-	case "import":
-		return RuleImport
-	case "cgo":
-		return RuleCgo
-	case "linkname":
-		return RuleLinkname
-	default:
-		return RuleDirective
-	}
-}
-
-// callsFunction reports whether a variable's initialiser calls anything but conversions and harmless builtins.
-func (n *Node) callsFunction() bool {
-	for callee := range symbol.Words(n.symbol.GetCalls()) {
-		meanings := n.meanings(callee)
-		if len(meanings) == 0 && (callee == "copy" || types.Universe.Lookup(callee) == nil) {
-			return true
-		}
-		if slices.ContainsFunc(meanings, func(m *Node) bool { return !isType(m) }) {
-			return true
-		}
-	}
-	return false
 }

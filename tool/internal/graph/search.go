@@ -31,8 +31,9 @@ const (
 
 // place is a node that a search can arrive at. Past a test file's declaration, only that package's test binary is affected.
 type place struct {
-	node *Node
-	only *Package
+	node      *Node
+	only      *Package
+	viaMethod bool // the change matters here only if a method is called
 }
 
 // step is an arrival, and the way back to the change.
@@ -80,7 +81,7 @@ func (s *search) push(next step, previous *step, node *Node, rule string) {
 		next.rule = rule
 	}
 	w := width(next.rule)
-	for _, p := range [...]place{next.place, {node: node}} {
+	for _, p := range [...]place{next.place, {node, nil, next.viaMethod}, {node, next.only, false}} {
 		if known, ok := s.widths[p]; ok && known <= w {
 			return
 		}
@@ -99,16 +100,16 @@ func (s *search) pushAll(next step, previous *step, nodes []*Node, rule string) 
 func (s *search) leave(at *step) {
 	node, p := at.node, at.node.pkg
 	anywhere := *at
-	anywhere.only = nil
+	anywhere.only, anywhere.viaMethod = nil, false
 	for _, e := range node.followers {
 		s.push(anywhere, at, e.to, e.rule)
 	}
 	if p == nil {
 		return
 	}
-	if node.side == library {
+	if anywhere.only = at.only; node.side == library {
 		for _, e := range p.followers {
-			s.push(*at, at, e.to, e.rule)
+			s.push(anywhere, at, e.to, e.rule)
 		}
 	}
 	if node.symbol == nil {
@@ -118,7 +119,7 @@ func (s *search) leave(at *step) {
 		}
 		return
 	}
-	if rule := node.startRule(); rule != "" {
+	if rule := node.startRule(); rule != "" && (rule != RuleInitialiser || !at.viaMethod || !node.onlyBuilds()) {
 		s.push(*at, at, p.start[node.side], rule)
 	}
 	if node.isTarget() {
@@ -148,13 +149,13 @@ func (s *search) leaveNamed(at *step) {
 func (s *search) leaveMethod(at *step) {
 	node, text := at.node, at.node.symbol.GetName()
 	exported := token.IsExported(text)
-	if s.dispatch == byType || exported && (s.dispatch == byVisibility || roots.IsStandardMethod(text)) {
-		next := *at
+	next := *at
+	next.viaMethod = true
+	if s.dispatch == byType || exported && (s.dispatch == byVisibility || roots.IsStandardMethod(text, node.symbol.GetArity())) {
 		next.ways[byType] = true
 		s.pushAll(next, at, node.receivers(), RuleMethod)
 		return
 	}
-	next := *at
 	next.ways[byName] = true
 	callers := []*Package{node.pkg}
 	if exported {

@@ -114,13 +114,13 @@ func (p *Planner) Between(ctx context.Context, base, head *snapshot.Snapshot) (*
 }
 
 // Reach selects the tests of the working tree that can run, or depend on, the code in a scope.
-// Of the plan's packages it keeps those that have tests to run.
+// Of the plan's packages it keeps those that have tests to run. It fails with graph.ErrOutside if it cannot tell.
 func (p *Planner) Reach(ctx context.Context, scope *pb.Scope) (*pb.Plan, error) {
 	tree, err := p.Snapshot(ctx, snapshot.Worktree)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := p.selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope), nil })
+	plan, err := p.selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope) })
 	if err == nil {
 		plan.Packages = slices.DeleteFunc(plan.Packages, OnlyCompiles)
 	}

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mutcone/mutcone/tool/internal/symbol"
 )
 
 var update = flag.Bool("update", false, "add what this Go's standard library has to the lists in standard.go")
@@ -36,7 +38,7 @@ func TestStandardLibrary(t *testing.T) {
 			missing["standardRoots"] = append(missing["standardRoots"], top)
 		}
 		for _, method := range interfaceMethods(t, filepath.Join(src, name)) {
-			if !IsStandardMethod(method) {
+			if name, arity, _ := strings.Cut(method, "/"); !IsStandardMethod(name, arity) {
 				missing["standardMethods"] = append(missing["standardMethods"], method)
 			}
 		}
@@ -72,8 +74,8 @@ func interfaceMethods(t *testing.T, name string) (methods []string) {
 	for node := range ast.Preorder(file) {
 		if node, ok := node.(*ast.InterfaceType); ok {
 			for _, field := range node.Methods.List {
-				if len(field.Names) == 1 && field.Names[0].IsExported() {
-					methods = append(methods, field.Names[0].Name)
+				if signature, ok := field.Type.(*ast.FuncType); ok && len(field.Names) == 1 && field.Names[0].IsExported() {
+					methods = append(methods, field.Names[0].Name+"/"+symbol.Arity(signature))
 				}
 			}
 		}

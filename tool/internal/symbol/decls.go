@@ -27,6 +27,9 @@ func (f *file) describe(at ast.Node, extra string, parts ...ast.Node) *pb.Symbol
 	}
 	s := &pb.Symbol{FirstLine: f.line(at.Pos()), LastLine: f.line(at.End()), Refs: list(u.refs)}
 	u.literals.describe(s, f)
+	if s.OnlyBuilds = !u.building.acts; s.OnlyBuilds {
+		s.Callees = list(u.building.callees)
+	}
 	for ref := range Words(s.Refs) {
 		if name, _, ok := strings.Cut(ref, "."); ok && f.imports[name] != "" {
 			f.named[name] = true
@@ -44,11 +47,11 @@ func (f *file) line(pos token.Pos) uint32 {
 func (f *file) addFunc(decl *ast.FuncDecl) {
 	name, output := decl.Name.Name, f.exampleOutput(decl)
 	s := f.describe(decl, strings.Join(directives(decl.Doc), "\n")+output, decl)
-	s.Name = name
+	s.Name, s.OnlyBuilds = name, s.OnlyBuilds && decl.Body != nil
 	f.symbols = append(f.symbols, s)
 	switch kind := TargetKind(name); {
 	case decl.Recv != nil:
-		s.Kind = pb.Symbol_METHOD
+		s.Kind, s.Arity = pb.Symbol_METHOD, Arity(decl.Type)
 		if len(decl.Recv.List) > 0 {
 			s.Receiver, _ = receiver(decl.Recv.List[0].Type)
 		}
@@ -57,6 +60,11 @@ func (f *file) addFunc(decl *ast.FuncDecl) {
 	case f.test && kind != "" && (kind != Example || output != ""):
 		f.outline.Targets = strings.TrimSpace(f.outline.Targets + " " + name)
 	}
+}
+
+// Arity gives a function's numbers of parameters and results, which a method must share with an interface's to implement it.
+func Arity(signature *ast.FuncType) string {
+	return strconv.Itoa(signature.Params.NumFields()) + "/" + strconv.Itoa(signature.Results.NumFields())
 }
 
 // The kinds of target that go test runs.

@@ -128,6 +128,9 @@ func (f *file) readImports() {
 	f.outline.Imports = list(words)
 }
 
+// linkerSpelling turns a/b%2ec.(*T).m into a/b.c.T.m.
+var linkerSpelling = strings.NewReplacer("%2e", ".", "(", "", "*", "", ")", "")
+
 // readDirectives handles the comments that act on the whole file or program.
 func (f *file) readDirectives() {
 	var linknames []string
@@ -153,10 +156,8 @@ func (f *file) readDirectives() {
 			case strings.HasPrefix(text, "//go:linkname "):
 				f.addStarter("linkname", text)
 				words := strings.Fields(text)
-				target := words[len(words)-1]
-				slash := strings.LastIndexByte(target, '/') + 1
-				name, _, _ := strings.Cut(target[slash:], ".")
-				linknames = append(linknames, target[:slash]+strings.ReplaceAll(name, "%2e", "."))
+				f.symbols[len(f.symbols)-1].Refs = list([]string{words[min(1, len(words)-1)]})
+				linknames = append(linknames, linkerSpelling.Replace(words[len(words)-1]))
 			}
 		}
 	}

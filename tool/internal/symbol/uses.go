@@ -13,6 +13,7 @@ type uses struct {
 	locals   []string
 	refs     []string
 	literals literals
+	building building
 }
 
 func (u *uses) ref(text string) {
@@ -62,6 +63,7 @@ func (u *uses) leave(n int) { u.locals = u.locals[:n] }
 
 // Visit implements ast.Visitor.
 func (u *uses) Visit(node ast.Node) ast.Visitor {
+	u.building.note(u, node)
 	switch n := node.(type) {
 	case *ast.Ident:
 		if name, ok := u.global(n); ok {
@@ -108,7 +110,7 @@ func (u *uses) selector(n *ast.SelectorExpr) {
 		u.ref("." + n.Sel.Name)
 		walk(u, n.X)
 	}
-	if sel := n.Sel.Name; sel == "MethodByName" || (sel == "Method" || sel == "Methods") && u.file.imports["reflect"] != "" {
+	if sel := n.Sel.Name; sel == "MethodByName" || sel == "NumMethod" || (sel == "Method" || sel == "Methods") && u.file.imports["reflect"] != "" {
 		u.file.outline.Reflects = true
 	}
 }
@@ -159,7 +161,9 @@ func (u *uses) block(node ast.Node) bool {
 	case *ast.FuncLit:
 		walk(u, n.Type)
 		u.declareFields(n.Type.Params, n.Type.Results)
+		outside := u.building // the body does not run just because the literal is evaluated
 		walk(u, n.Body)
+		u.building = outside
 	case *ast.BlockStmt:
 		walk(u, n.List...)
 	case *ast.IfStmt:
