@@ -62,6 +62,8 @@ type Bazel struct {
 // Plz holds the settings of the plz command.
 type Plz struct {
 	Program string `key:"program" flag:"program" arg:"PATH" default:"plz" help:"the Please to run"`
+}
+
 // Scope says how to print a scope. What it covers is set in Run.
 type Scope struct {
 	Format string `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,protobuf" help:"how to print the scope"`
