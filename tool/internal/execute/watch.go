@@ -25,7 +25,7 @@ func (c cost) plus(d cost) cost {
 func (c cost) allowance() cost {
 	return cost{
 		ticks:  50*c.ticks + 3_000_000,
-		cpu:    20*c.cpu + 2*time.Second,
+		cpu:    20*c.cpu + time.Second,
 		wall:   10*c.wall + 10*time.Second,
 		memory: 4*c.memory + 512<<20,
 		output: 50*c.output + 64<<20,
@@ -72,7 +72,7 @@ func (w *worker) watch(ctx context.Context, p *sandbox.Process, limit cost, out 
 		if !s.Runnable || limit.cpu == 0 {
 			waited += now.Sub(last) // time spent queueing on a busy machine proves nothing
 		}
-		last, asleep, stuck = now, streak(asleep, s.Asleep), streak(stuck, s.Stuck)
+		last, asleep, stuck = now, streak(asleep, s.Asleep), streak(stuck, s.Dormant == sandbox.Forever || exceeds(s.Dormant, limit.wall))
 		switch {
 		case exceeds(s.Memory, limit.memory):
 			return runawayMemory

@@ -42,19 +42,21 @@ func (g *group) sample() (s Sample) {
 	}
 	g.cpu = max(g.cpu, cpu)
 	s.CPU, s.Asleep = g.cpu, !s.Runnable && len(threads) > 0
-	s.Stuck = s.Asleep && len(pids) == 1 && stuck(threads)
+	if s.Asleep && len(pids) == 1 {
+		s.Dormant = dormancy(threads)
+	}
 	return s
 }
 
-// stuck reports whether a Go process waits for nothing that can happen. The runtime's own deadlock
-// detector is off once cgo or the network poller is in use. An idle runtime parks its threads on
-// futexes without a deadline, but for sysmon, and waits for timers and descriptors in epoll.
-func stuck(threads []string) bool {
-	timed := 0
+// dormancy returns how long nothing can happen in a Go process. The runtime's own deadlock detector
+// is blinded by cgo, and by a timer, even a stopped one. An idle runtime parks its threads on futexes
+// without a deadline, but for sysmon, and waits for timers and descriptors in epoll.
+func dormancy(threads []string) time.Duration {
+	timed, dormant := 0, Forever
 	for _, thread := range threads {
 		call := fields(thread + "/syscall")
 		if len(call) < 5 {
-			return false
+			return 0
 		}
 		switch timeout := number(call[4]); number(call[0]) {
 		case unix.SYS_FUTEX:
@@ -64,14 +66,20 @@ func stuck(threads []string) bool {
 		case unix.SYS_EPOLL_PWAIT:
 			watched, err := os.ReadFile(filepath.Join(thread, "fdinfo", strconv.FormatInt(number(call[1]), 10)))
 			const ownWakeUp = 1
-			if err != nil || int32(timeout) >= 0 || bytes.Count(watched, []byte("tfd:")) > ownWakeUp {
-				return false
+			if err != nil || bytes.Count(watched, []byte("tfd:")) > ownWakeUp {
+				return 0
+			}
+			if milliseconds := int32(timeout); milliseconds >= 0 {
+				dormant = time.Duration(milliseconds) * time.Millisecond
 			}
 		default:
-			return false
+			return 0
 		}
 	}
-	return timed <= 1
+	if timed > 1 {
+		return 0
+	}
+	return dormant
 }
 
 // EndStrays kills the processes that left their group, once the sandboxes under scratch are closed.

@@ -5,6 +5,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -86,13 +87,17 @@ type Process struct {
 	group *group
 }
 
+// Forever is the dormancy of a program that has no timer.
+const Forever = time.Duration(math.MaxInt64)
+
 // A Sample is the state of a process and its descendants, as far as the system tells.
 type Sample struct {
 	CPU      time.Duration
 	Memory   int64 // of the largest
 	Runnable bool  // a thread wants a CPU, whether or not it has one
 	Asleep   bool  // known not to be runnable
-	Stuck    bool  // a Go program that nothing is left to wake
+	// Dormant, for a Go program that only a timer can wake, is how long it went to sleep for.
+	Dormant time.Duration
 }
 
 // Start starts a command whose Dir and Env are set. Its descendants inherit shared, which may be nil.
