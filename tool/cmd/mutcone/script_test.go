@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/mutcone/mutcone/tool/internal/sandbox"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that scripts compare with cmp")
@@ -30,11 +32,11 @@ func TestScript(t *testing.T) {
 // $CHECKOUT is the root of this repository.
 func scriptParams(t *testing.T) testscript.Params {
 	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOMOD").Output()
+	out, err := exec.CommandContext(t.Context(), "go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOMOD", "CGO_ENABLED").Output()
 	if err != nil {
 		t.Fatal("go env:", err)
 	}
-	var goEnv struct{ GOCACHE, GOMODCACHE, GOMOD string }
+	var goEnv struct{ GOCACHE, GOMODCACHE, GOMOD, CGO_ENABLED string }
 	if err := json.Unmarshal(out, &goEnv); err != nil {
 		t.Fatal(err)
 	}
@@ -44,6 +46,13 @@ func scriptParams(t *testing.T) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":  exits,
 			"commit": commit,
+		},
+		Condition: func(name string) (bool, error) {
+			holds, known := map[string]bool{"cgo": goEnv.CGO_ENABLED == "1", "landlock": sandbox.Confines()}[name]
+			if !known {
+				return false, errors.New("unknown condition " + name)
+			}
+			return holds, nil
 		},
 		Setup: func(env *testscript.Env) error {
 			// Outside $WORK, which is often the repository under test.

@@ -14,12 +14,11 @@ import (
 // The go-landlock library restricts a whole process, and mutcone must still write its reports.
 // Landlock can only allow, so this allows all that lies beside the way from / down to root.
 func confine(root, keep string) error {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 || abi < 2 { // version 1 forbids every rename between folders
+	if !Confines() {
 		return nil
 	}
 	files := uint64(unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
-	if abi >= 3 {
+	if landlockVersion() >= 3 {
 		files |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	folders := files | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REFER |
@@ -58,4 +57,12 @@ func confine(root, keep string) error {
 		return errno
 	}
 	return nil
+}
+
+// Confines reports whether the kernel can make the checkout unwritable.
+func Confines() bool { return landlockVersion() >= 2 } // version 1 forbids every rename between folders
+
+func landlockVersion() int {
+	version, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return int(version) // -1 without Landlock
 }

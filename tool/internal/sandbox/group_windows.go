@@ -79,3 +79,6 @@ func symlink(target, name string) error {
 // Abandoned folders are left to the system's own clean-up.
 func claim(string) error    { return nil }
 func abandoned(string) bool { return false }
+
+// Confines reports whether the kernel can make the checkout unwritable.
+func Confines() bool { return false }

@@ -36,3 +36,6 @@ func EndStrays(string) {}
 
 func dieWithParent(*syscall.SysProcAttr) {}
 func confine(_, _ string) error          { return nil }
+
+// Confines reports whether the kernel can make the checkout unwritable.
+func Confines() bool { return false }
