@@ -40,3 +40,17 @@ need_bazel() {
 }
 
 need_please() { from_conda please=17.27.0 plz; }
+
+need_remote_executor() {
+  "$ci/bazel/install-executor.sh" "$cache/bazel"
+  ln -sfn "$cache/bazel/re/remote-executor" "$cache/bin/remote-executor"
+}
+
+# What the tests in rules/tests need.
+need_build_systems() {
+  need_bazel 7.7.1
+  need_bazel 9.0.0
+  need_remote_executor
+  need_please
+  export MUTCONE_TEST_TOOLS=$cache
+}

@@ -63,6 +63,24 @@ echo 'block *' >"$prefix/downloader.cfg"
   else echo "common --incompatible_autoload_externally= --downloader_config=$prefix/downloader.cfg"; fi
 } >"$prefix/bazelrc-$version"
 
+# WORKSPACE builds: the same modules, and the two Go modules that rules_go would download, at its versions and with its BUILD files.
+if [ "$major" = 7 ]; then
+  rm -rf "$prefix/workspace" && mkdir "$prefix/workspace"
+  gomod google.golang.org/protobuf@v1.36.3 "$prefix/workspace/org_golang_google_protobuf"
+  gomod golang.org/x/sys@v0.30.0 "$prefix/workspace/org_golang_x_sys"
+  {
+    echo "common --noenable_bzlmod --enable_workspace"
+    for dir in "$prefix"/workspace/*; do
+      (cd "$dir" && patch -s -p1 <"$m/rules_go/third_party/$(basename "$dir")-gazelle.patch" && touch WORKSPACE)
+      echo "common --override_repository=$(basename "$dir")=$dir"
+    done
+    echo "common --override_repository=io_bazel_rules_go=$m/rules_go --override_repository=bazel_gazelle=$m/gazelle"
+    for name in bazel_skylib platforms rules_cc rules_license rules_python rules_shell package_metadata; do
+      echo "common --override_repository=$name=$m/$name"
+    done
+  } >"$prefix/workspace-bazelrc"
+fi
+
 # Call bazel-real: conda's own wrapper expands an unquoted $*, which splits arguments that hold spaces.
 cat >"$prefix/bin/bazel-$version" <<W
 #!/bin/sh

@@ -70,7 +70,9 @@ func (w bazelWorkspace) spawns(log string) (spawns []spawn) {
 	return spawns
 }
 
-func (w bazelWorkspace) info(key string) string { return strings.TrimSpace(w.must(w.program, "info", key)) }
+func (w bazelWorkspace) info(key string) string {
+	return strings.TrimSpace(w.must(w.program, "info", key))
+}
 
 // built returns the report of a mutcone_test that has been built.
 func (w bazelWorkspace) built(path string) *pb.Report {
@@ -118,6 +120,8 @@ func TestBazel(t *testing.T) {
 		{"stale scope", testStaleScope},
 		{"failing test", testFailingTest},
 		{"features", testFeatures},
+		{"cache", testCache},
+		{"remote", testRemote},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(shared.in(t)) })
 	}
