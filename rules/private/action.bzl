@@ -1,7 +1,7 @@
 """Runs one command of mutcone-action."""
 
 TOOL_ATTRS = {
-    "_tool": attr.label(default = "//tool/cmd/mutcone-action", executable = True, cfg = "exec"),
+    "_tool": attr.label(default = "//rules/private:tool", executable = True, cfg = "exec"),
 }
 
 def run_tool(ctx, command, spec, inputs, outputs, **kwargs):

@@ -118,6 +118,7 @@ func TestBazel(t *testing.T) {
 		{"command", testCommand},
 		{"diff", testDiff},
 		{"stale scope", testStaleScope},
+		{"plan", testPlan},
 		{"failing test", testFailingTest},
 		{"features", testFeatures},
 		{"cache", testCache},
@@ -220,6 +221,15 @@ func testStaleScope(w bazelWorkspace) {
 	w.expect(test(), 1, "cart/new.go, which no longer exists")
 	w.write("scope.json", "{}")
 	w.expect(test(), 1, "not a scope")
+}
+
+func testPlan(w bazelWorkspace) {
+	w.edit("money/money.go", "+ 50", "+ 25 + 25")
+	arguments := strings.Fields(w.must("mutcone", "plan", "--format=bazel"))
+	o := w.expect(w.run(w.program, append([]string{"test", "--test_arg=-test.v"}, arguments...)...), 0, "PASS: TestPercent", "PASS: TestTotal")
+	if strings.Contains(o.stdout, "TestString") {
+		w.Errorf("%v ran TestString", arguments)
+	}
 }
 
 func testFailingTest(w bazelWorkspace) {

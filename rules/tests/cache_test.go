@@ -78,7 +78,7 @@ func testCache(w bazelWorkspace) {
 
 	w.edit(".bazelrc", uncached, "")
 	leaf := fmt.Sprint("gen/p", packages-1)
-	w.edit(leaf+"/next.go", "+ 2", "+ 0x2")
+	w.edit(leaf+"/next.go", "+ 2", "+ 1 + 1")
 	ran := ours(test())
 	for _, s := range ran {
 		if s.Mnemonic != "MutconeMerge" && !strings.Contains(s.CommandArgs[2], "/"+leaf+"/") {

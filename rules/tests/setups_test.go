@@ -29,7 +29,7 @@ func TestBazel9(t *testing.T) {
 
 // testRemote runs every action of ours on the remote executor. With MUTCONE_TEST_FULL it runs the toolchain's there too.
 func testRemote(w bazelWorkspace) {
-	rc := fmt.Sprintf("build --remote_executor=grpc://%s --spawn_strategy=remote --jobs=2 --noremote_accept_cached\n", startExecutor(w.workspace))
+	rc := fmt.Sprintf("build --remote_executor=grpc://%s --spawn_strategy=remote --jobs=2 --noremote_accept_cached --remote_download_all\n", startExecutor(w.workspace))
 	if full() {
 		rc += "build --disk_cache=\n"
 	}

@@ -12,6 +12,14 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/config"
 )
 
+var bazelSystem = buildSystem{
+	findRoot:   bazel.FindWorkspace,
+	program:    func(c *config.Config) string { return c.Bazel.Program },
+	judge:      bazel.Judge,
+	buildFiles: []string{"BUILD.bazel", "BUILD"},
+	testFilter: func(pattern string) []string { return []string{"--test_filter=" + pattern} },
+}
+
 func newBazelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bazel [patterns] [-- bazel flags]",
@@ -22,12 +30,7 @@ func newBazelCommand() *cobra.Command {
   mutcone bazel //cart/... -- --config=remote`,
 	}
 	cmd.AddCommand(newBazelInitCommand())
-	system := buildSystem{
-		findRoot: bazel.FindWorkspace,
-		program:  func(c *config.Config) string { return c.Bazel.Program },
-		judge:    bazel.Judge,
-	}
-	return system.attach(cmd, "bazel")
+	return bazelSystem.attach(cmd, "bazel")
 }
 
 func newBazelInitCommand() *cobra.Command {

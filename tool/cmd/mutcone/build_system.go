@@ -22,6 +22,9 @@ type buildSystem struct {
 	findRoot func(dir string) (string, error)
 	program  func(*config.Config) string
 	judge    func(context.Context, driver.Program, driver.Request) (files []string, err error)
+
+	buildFiles []string                      // what a build file may be called, the preferred name first
+	testFilter func(pattern string) []string // the arguments that keep a test run to a pattern such as ^(A|B)$
 }
 
 // attach makes cmd do scope, actions and aggregation. section holds the build system's own settings.

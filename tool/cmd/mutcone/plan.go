@@ -47,6 +47,10 @@ func (p planning) writePlan(cmd *cobra.Command, planned *pb.Plan) error {
 		return writeMessage(cmd.OutOrStdout(), planned)
 	case "go-test":
 		return p.writeGoTest(cmd, planned)
+	case "bazel":
+		return p.writeLabels(cmd, planned, bazelSystem)
+	case "plz":
+		return p.writeLabels(cmd, planned, plzSystem)
 	default:
 		return plan.WriteText(cmd.OutOrStdout(), planned)
 	}

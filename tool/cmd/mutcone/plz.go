@@ -1,19 +1,25 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/please"
 )
 
+var plzSystem = buildSystem{
+	findRoot:   please.FindRepository,
+	program:    func(c *config.Config) string { return c.Plz.Program },
+	judge:      please.Judge,
+	buildFiles: []string{"BUILD", "BUILD.plz"},
+	// Please hands these to a shell unquoted, so they are plain names.
+	testFilter: func(pattern string) []string { return strings.Split(strings.Trim(pattern, "^()$"), "|") },
+}
+
 func newPlzCommand() *cobra.Command {
-	system := buildSystem{
-		findRoot: please.FindRepository,
-		program:  func(c *config.Config) string { return c.Plz.Program },
-		judge:    please.Judge,
-	}
-	return system.attach(&cobra.Command{
+	return plzSystem.attach(&cobra.Command{
 		Use:   "plz [patterns] [-- plz flags]",
 		Short: "Mutate and test with Please's rules",
 		Long:  "Mutate the mutcone_go_library targets that the patterns match (default //...), and let each mutcone_go_test that links them judge.",

@@ -74,7 +74,7 @@ type Plan struct {
 	Base            string   `key:"base" flag:"base" arg:"REV" default:"HEAD" help:"where the change starts: a revision, INDEX or WORKTREE"`
 	Head            string   `key:"head" flag:"head" arg:"REV" default:"WORKTREE" help:"where the change ends: a revision, INDEX or WORKTREE"`
 	NoMergeBase     bool     `key:"no_merge_base" flag:"no-merge-base" help:"compare with the base itself, not with its merge base with the head"`
-	Format          string   `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,go-test" help:"how to print the plan"`
+	Format          string   `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,go-test,bazel,plz" help:"how to print the plan"`
 	Discover        []string `key:"discover" flag:"discover" arg:"KIND" default:"test" help:"what to find: test (with fuzz targets and examples), bench, or none (repeatable)"`
 	Targets         []string `key:"targets" flag:"targets" arg:"FILE" help:"a manifest of further targets, for any runner (repeatable)"`
 	SourceRoots     []string `key:"source_root" flag:"source-root" arg:"DIR[=PREFIX]" help:"a further source root, from the repository root, and its import prefix (repeatable)"`
