@@ -87,8 +87,8 @@ def _has_mutants(ctx, sources, request):
     if ctx.label == ctx.attr._hook.label or request.packages != None and ctx.label.package not in request.packages:
         return False
 
-    # A testonly library is part of the tests, and so is all that a go_test adds to what it embeds.
-    if ctx.rule.attr.testonly and (ctx.rule.kind != "go_test" or ctx.rule.attr.embed):
+    # All that a go_test adds to what it embeds is test code.
+    if ctx.rule.kind == "go_test" and ctx.rule.attr.embed:
         return False
     return any([is_mutable(f, request) for f in sources])
 

@@ -206,6 +206,13 @@ func testDiff(w bazelWorkspace) {
 			w.Errorf("%s ran for %s", s.Mnemonic, s.TargetLabel)
 		}
 	}
+
+	w.write("cart/unlisted.go", "package cart\n\nvar x = 1\n")
+	w.write("cart/script.go", "//go:build ignore\n\npackage main\n\nvar x = 1\n")
+	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 1, `holds the changed "shop/cart/unlisted.go"; update`)
+	w.edit("cart/BUILD.bazel", `"cart.go"`, `"cart.go", "unlisted.go"`)
+	w.edit("cart/unlisted.go", "= 1", "int")
+	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 0)
 }
 
 func testStaleScope(w bazelWorkspace) {

@@ -51,8 +51,15 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 	}
 	merge := action.MergeOf(files)
 	merge.Selection = request.Selection
-	report, err := merge.Report()
+	report, seen, err := merge.Report()
 	if err != nil {
+		return err
+	}
+	checkout, err := p.checkout()
+	if err != nil {
+		return err
+	}
+	if err := request.CheckSeen(func(path string) bool { return seen[path] || !checkout.Keep(path) }); err != nil {
 		return err
 	}
 	if s := request.Scope; s != nil {
@@ -61,10 +68,6 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("found no mutant in %s; check the patterns and the flags that narrow them", strings.Join(request.Targets(), " "))
 	}
 	report.Narrowed = true // its verdicts hold for that build system's flags, so they stay out of the main reports
-	checkout, err := p.checkout()
-	if err != nil {
-		return err
-	}
 	if err := p.reports().Save(report, checkout); err != nil {
 		return err
 	}

@@ -39,24 +39,30 @@ func MergeOf(files []string) Merge {
 
 // Do writes the report.
 func (m Merge) Do(context.Context) error {
-	report, err := m.Report()
+	report, _, err := m.Report()
 	if err != nil {
 		return err
 	}
 	return store.WriteFile(m.Output, report)
 }
 
-// Report returns the report.
-func (m Merge) Report() (*pb.Report, error) {
+// Report returns the report, and the paths of the files that were up for mutation.
+func (m Merge) Report() (report *pb.Report, seen map[string]bool, err error) {
 	catalogues, err := m.Selection.read(m.Catalogues)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	results, err := readAll[pb.Result](m.Results)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	report := merge.Report(catalogues, results)
+	seen = map[string]bool{}
+	for _, catalogue := range catalogues {
+		for _, file := range catalogue.Files {
+			seen[file.Path] = true
+		}
+	}
+	report = merge.Report(catalogues, results)
 	report.Diff = m.Diff.Message
-	return report, nil
+	return report, seen, nil
 }

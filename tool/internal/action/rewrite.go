@@ -89,6 +89,10 @@ func (r Rewrite) Do(context.Context) error {
 		if err := source.write(content); err != nil {
 			return err
 		}
+		// Listing the files without mutants too tells them from files that no target holds.
+		if source.Mutable && !slices.ContainsFunc(output.Catalogue.Files, func(f *pb.File) bool { return f.Path == source.Path }) {
+			output.Catalogue.Files = append(output.Catalogue.Files, &pb.File{Path: source.Path})
+		}
 	}
 	return write(r.Catalogue, output.Catalogue)
 }

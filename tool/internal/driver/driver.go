@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/build"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,6 +59,32 @@ func (r Request) TestTargets() []string {
 func (r Request) InWorkspace(path string) (rest string, inside bool) {
 	return strings.CutPrefix(path, r.Selection.Prefix)
 }
+
+// CheckSeen fails if a file in scope is in no library of the build, since its lines would pass unjudged.
+// Patterns leave files out on purpose, and so do build constraints and the folders that the go command skips.
+func (r Request) CheckSeen(seen func(path string) bool) error {
+	if len(r.Patterns) > 0 {
+		return nil
+	}
+	var missing []string
+	for _, pkg := range r.Scope.GetPackages() {
+		for _, file := range pkg.Files {
+			path, inside := r.InWorkspace(file.Path)
+			if !inside || seen(file.Path) || skippedFolder.MatchString(path) {
+				continue
+			}
+			if built, err := build.Default.MatchFile(filepath.Split(filepath.Join(r.Root, path))); built || err != nil {
+				missing = append(missing, strconv.Quote(file.Path))
+			}
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("no library that mutcone can mutate holds the changed %s; update the BUILD files, or use --exclude", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+var skippedFolder = regexp.MustCompile(`(^|/)(testdata|vendor|[._][^/]*)/`)
 
 // FindRoot returns the nearest folder, from dir up, that holds a file with one of the names.
 func FindRoot(dir string, names ...string) (string, error) {
