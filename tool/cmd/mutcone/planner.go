@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -46,6 +48,9 @@ func withPlanner(run func(cmd *cobra.Command, p planning, args []string) error) 
 		repo, err := git.Open(cmd.Context(), p.dir)
 		if err != nil {
 			return err
+		}
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(400) // parsing makes much garbage, and little lives
 		}
 		planner := plan.New(repo, options)
 		err = run(cmd, planning{p, repo, planner}, args)

@@ -78,8 +78,7 @@ func (p *project) folderFilter(patterns []string) (func(name string) bool, error
 		}
 	}
 	return func(name string) bool {
-		return len(patterns) == 0 || slices.Contains(folders, path.Dir(name)) ||
-			slices.ContainsFunc(trees, func(tree string) bool { _, ok := roots.Below(tree, name); return ok })
+		return len(patterns) == 0 || slices.Contains(folders, path.Dir(name)) || roots.Within(trees, name)
 	}, nil
 }
 

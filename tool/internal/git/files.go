@@ -8,7 +8,7 @@ import (
 // Kind says what a path holds.
 type Kind uint8
 
-// The kinds of entry. An executable file is Regular.
+// The kinds of entry.
 const (
 	Regular Kind = iota
 	Symlink
@@ -21,9 +21,12 @@ type Entry struct {
 	ID   string // the object's name, in hexadecimal
 	Kind Kind
 
-	Unmerged  bool // the index holds a conflict here
-	Unwatched bool // git was told not to look at the file on disk
+	Executable bool
+	Unmerged   bool // the index holds a conflict here
+	Unwatched  bool // git was told not to look at the file on disk
 }
+
+const executable = "100755"
 
 func kindOf(mode string) Kind {
 	switch mode {
@@ -43,7 +46,7 @@ func (r *Repo) Tree(ctx context.Context, commit string) ([]Entry, error) {
 	for record := range strings.SplitSeq(out, "\x00") {
 		// MODE TYPE ID\tPATH
 		if meta, path, ok := strings.Cut(record, "\t"); ok {
-			entries = append(entries, Entry{Path: path, ID: meta[strings.LastIndexByte(meta, ' ')+1:], Kind: kindOf(meta[:6])})
+			entries = append(entries, Entry{Path: path, ID: meta[strings.LastIndexByte(meta, ' ')+1:], Kind: kindOf(meta[:6]), Executable: meta[:6] == executable})
 		}
 	}
 	return entries, err
@@ -60,11 +63,12 @@ func (r *Repo) Index(ctx context.Context) ([]Entry, error) {
 			continue
 		}
 		entries = append(entries, Entry{
-			Path:      path,
-			ID:        meta[9 : len(meta)-2],
-			Kind:      kindOf(meta[2:8]),
-			Unmerged:  meta[len(meta)-1] != '0',
-			Unwatched: meta[0] == 'S' || meta[0] >= 'a',
+			Path:       path,
+			ID:         meta[9 : len(meta)-2],
+			Kind:       kindOf(meta[2:8]),
+			Executable: meta[2:8] == executable,
+			Unmerged:   meta[len(meta)-1] != '0',
+			Unwatched:  meta[0] == 'S' || meta[0] >= 'a',
 		})
 	}
 	return entries, err

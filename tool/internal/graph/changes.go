@@ -103,8 +103,10 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed
 	}
 	for _, f := range oldFiles {
 		note(f)
-		f.outline.Targets = "" // a deleted test cannot run
-		before = append(before, p.decode(f)...)
+		for _, node := range p.decode(f) {
+			node.symbol.Target = false // a deleted test cannot run
+			before = append(before, node)
+		}
 	}
 	for _, f := range p.files {
 		note(f)

@@ -119,28 +119,16 @@ func (g *Graph) unknownImports() (seeds []seed) {
 
 // goRunners seeds the declarations that start the go command, which may build any package.
 func (g *Graph) goRunners() (seeds []seed) {
-	for _, node := range g.declarations(func(f *file) bool { return f.outline.GetRunsGo() }) {
-		if node.symbol.GetRunsGo() {
-			seeds = append(seeds, seed{node, RuleRunsGo, "the go command"})
-		}
-	}
-	return seeds
-}
-
-// declarations returns all that the chosen files declare.
-func (g *Graph) declarations(chosen func(*file) bool) (nodes []*Node) {
 	for _, p := range g.Packages {
-		for _, f := range p.files {
-			if chosen(f) {
-				nodes = append(nodes, p.declaredIn(f)...)
+		if slices.ContainsFunc(p.files, func(f *file) bool { return f.outline.GetRunsGo() }) {
+			for _, node := range p.load().nodes {
+				if node.symbol.GetRunsGo() {
+					seeds = append(seeds, seed{node, RuleRunsGo, "the go command"})
+				}
 			}
 		}
 	}
-	return nodes
-}
-
-func (p *Package) declaredIn(f *file) []*Node {
-	return slices.DeleteFunc(slices.Clone(p.load().nodes), func(n *Node) bool { return n.file != f })
+	return seeds
 }
 
 // maxPath keeps the size of a plan in step with the number of tests, however deep the code is.
@@ -177,8 +165,8 @@ func (g *Graph) Reach(scope *pb.Scope) (*Cone, error) {
 			return nil, fmt.Errorf("%s: %w", pkg.GetDir(), ErrOutside)
 		}
 		for _, f := range pkg.GetFiles() {
-			for _, node := range p.load().nodes {
-				if node.file.Path == f.GetPath() && slices.ContainsFunc(f.GetLines(), func(r *pb.LineRange) bool {
+			for _, node := range p.declaredIn(f.GetPath()) {
+				if slices.ContainsFunc(f.GetLines(), func(r *pb.LineRange) bool {
 					return r.GetFirst() <= node.symbol.GetLastLine() && node.symbol.GetFirstLine() <= r.GetLast()
 				}) {
 					seeds = append(seeds, changed(node)...)

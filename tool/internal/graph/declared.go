@@ -6,7 +6,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/roots"
 )
 
@@ -38,7 +37,7 @@ func (g *Graph) Find(text string) (End, bool) {
 		return end, false
 	}
 	if prefix, tree := strings.CutSuffix(text, "/..."); tree {
-		end.packages = slices.DeleteFunc(slices.Clone(g.Packages), func(p *Package) bool { return !within([]string{prefix}, p.ImportPath) })
+		end.packages = slices.DeleteFunc(slices.Clone(g.Packages), func(p *Package) bool { return !roots.Within([]string{prefix}, p.ImportPath) })
 	} else if i := g.imports[text]; i != nil {
 		end.packages = i.packages
 	}
@@ -79,20 +78,25 @@ func (g *Graph) users(from End) []*Node {
 	for _, p := range from.packages {
 		users = append(users, p.start[library])
 	}
-	var data []string
-	for _, name := range from.files {
-		if p := g.packageIn(dirOf(name)); p != nil && isSource(git.Entry{Path: name, ID: "-"}) {
-			users = append(users, slices.DeleteFunc(slices.Clone(p.load().nodes), func(n *Node) bool { return n.file.Path != name })...)
-		} else {
-			data = append(data, name)
-		}
-	}
-	if len(data) > 0 {
+	declared, data := g.contents(from.files)
+	if users = append(users, declared...); len(data) > 0 {
 		for _, s := range g.usersOfFiles(data) {
 			users = append(users, s.node)
 		}
 	}
 	return users
+}
+
+// contents returns the declarations in those of the files that are Go code of a package, and the names of the others.
+func (g *Graph) contents(names []string) (nodes []*Node, data []string) {
+	for _, name := range names {
+		if p := g.packageIn(dirOf(name)); p != nil && IsGo(name) {
+			nodes = append(nodes, p.declaredIn(name)...)
+		} else {
+			data = append(data, name)
+		}
+	}
+	return nodes, data
 }
 
 // Connect makes from depend on to. It returns false if no code stands for from.
@@ -101,7 +105,7 @@ func (g *Graph) Connect(from, to End) bool {
 	if to.glob != "" {
 		g.watches = append(g.watches, watch{to.glob, users})
 	}
-	sources := g.declarations(func(f *file) bool { _, ok := slices.BinarySearch(to.files, f.Path); return ok })
+	sources, _ := g.contents(to.files)
 	for _, user := range users {
 		if user.pkg != nil {
 			user.pkg.open = true

@@ -155,5 +155,5 @@ func (g *Graph) importersOf(module string, changed []string, cause string) (seed
 
 // local reports whether a third-party package's source may be in the repository.
 func (g *Graph) local(importPath string) bool {
-	return within(g.options.External, importPath) || len(g.roots.Dirs(importPath)) > 0
+	return roots.Within(g.options.External, importPath) || len(g.roots.Dirs(importPath)) > 0
 }

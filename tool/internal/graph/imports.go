@@ -33,18 +33,13 @@ func (g *Graph) resolve(importPath string) *imported {
 	}
 	i := &imported{path: importPath}
 	switch {
-	case within(g.options.External, importPath), g.roots.Required(importPath):
+	case roots.Within(g.options.External, importPath), g.roots.Required(importPath):
 		i.origin = thirdParty
 	case roots.IsStandard(importPath):
 		i.origin = standard
 	}
 	g.imports[importPath] = i
 	return i
-}
-
-// within reports whether an import path is one of the prefixes, or lies below one.
-func within(prefixes []string, importPath string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { _, ok := roots.Below(prefix, importPath); return ok })
 }
 
 var (
@@ -65,7 +60,7 @@ func (i *imported) callsAnything() bool {
 	case standard:
 		return slices.Contains(reflective, i.path)
 	default:
-		return !within(transparent, i.path)
+		return !roots.Within(transparent, i.path)
 	}
 }
 
@@ -87,6 +82,29 @@ func (g *Graph) link() {
 				}
 			}
 			g.noteBlindSpots(p, f)
+		}
+	}
+	g.linkThroughDependencies()
+}
+
+// linkThroughDependencies covers third-party code that imports the repository's own.
+func (g *Graph) linkThroughDependencies() {
+	returning := map[string]roots.Returning{}
+	for _, p := range g.Packages {
+		for _, s := range sides {
+			for _, i := range p.imports[s] {
+				if i.origin != thirdParty {
+					continue
+				}
+				if _, ok := returning[p.Module]; !ok {
+					returning[p.Module] = g.roots.Returning(p.Module)
+				}
+				for _, importPath := range returning[p.Module].From(i.path) {
+					for _, q := range g.resolve(importPath).packages {
+						q.hide(p.start[s], RuleDependency)
+					}
+				}
+			}
 		}
 	}
 }

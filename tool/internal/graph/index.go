@@ -3,6 +3,7 @@ package graph
 import (
 	"bytes"
 	"slices"
+	"sort"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -48,13 +49,7 @@ func (n *Node) String() string {
 	}
 }
 
-func (n *Node) isTarget() bool {
-	if n.side != tests || n.symbol == nil || n.symbol.GetKind() != pb.Symbol_FUNC || n.pkg.hidden {
-		return false
-	}
-	name := n.symbol.GetName()
-	return symbol.TargetKind(name) != "" && strings.Contains(" "+n.file.outline.GetTargets()+" ", " "+name+" ")
-}
+func (n *Node) isTarget() bool { return n.symbol.GetTarget() && !n.pkg.hidden }
 
 // name is what code uses to refer to something: a declaration of a package, or, without one, a method of any type.
 type name struct {
@@ -109,6 +104,13 @@ func (p *Package) load() *index {
 	}
 	p.index = x
 	return x
+}
+
+// declaredIn returns the declarations of one of the package's files.
+func (p *Package) declaredIn(name string) []*Node {
+	nodes := p.load().nodes // sorted by file
+	first := sort.Search(len(nodes), func(i int) bool { return nodes[i].file.Path >= name })
+	return nodes[first:sort.Search(len(nodes), func(i int) bool { return nodes[i].file.Path > name })]
 }
 
 func (p *Package) decode(f *file) []*Node {

@@ -40,7 +40,7 @@ func (g *Graph) readers(names []string) (seeds []seed, claimed map[string]bool) 
 			if !f.outline.GetEmbeds() && len(set.named(p, patterns)) == 0 {
 				continue
 			}
-			for _, node := range p.declaredIn(f) {
+			for _, node := range p.declaredIn(f.Path) {
 				for rule, found := range [][]string{embedded(p, node, names), set.named(p, node.symbol.GetPaths())} {
 					for _, name := range found {
 						claimed[name] = true

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mutcone/mutcone/tool/internal/roots"
 	"github.com/mutcone/mutcone/tool/internal/symbol"
 )
 
@@ -138,7 +139,7 @@ func (r *relinker) actor(i *imported, linked map[*imported]bool) *imported {
 	}
 	linked[i] = true
 	switch {
-	case i.origin == standard && !slices.Contains(registering, i.path), within(transparent, i.path):
+	case i.origin == standard && !slices.Contains(registering, i.path), roots.Within(transparent, i.path):
 		return nil
 	case i.origin != own:
 		return i

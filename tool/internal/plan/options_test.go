@@ -86,6 +86,13 @@ func TestLinks(t *testing.T) {
 	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), a, "testdata: m/p.TestP > m/p > p/testdata/in.txt", "reference: m/q.TestQ > m/q.A")
 }
 
+func TestAModeChangeOfData(t *testing.T) {
+	t.Parallel()
+	repo := abc(t, files{"p/p_test.go": "package p\nfunc TestP() {}\n", "p/testdata/run.sh": "true\n"})
+	repo.Git("update-index", "--chmod=+x", "p/testdata/run.sh", "A.go")
+	expect(t, planThreeWays(t, repo, snapshot.Range{Base: "HEAD", Head: "INDEX"}, plan.Options{}), "testdata: m/p.TestP > m/p > p/testdata/run.sh")
+}
+
 func TestPlatforms(t *testing.T) {
 	t.Parallel()
 	repo := abc(t, files{
@@ -173,20 +180,30 @@ func TestDependenciesAreFollowedThroughTheModuleCache(t *testing.T) {
 	modules := t.TempDir()
 	t.Setenv("GOMODCACHE", modules)
 	if err := os.CopyFS(modules, fstest.MapFS{
-		"x.io/!web@v1.0.0/web.go":   {Data: []byte("package web\nimport (\"os\"; \"x.io/text/utf\")\n")},
-		"x.io/db@v1.0.0/db.go":      {Data: []byte("package db\n")},
-		"x.io/db@v1.0.0/db_test.go": {Data: []byte("package db\nimport \"x.io/text\"\n")},
+		"x.io/!web@v1.0.0/web.go":          {Data: []byte("package web\nimport (\"os\"; \"x.io/text/utf\")\n")},
+		"x.io/db@v1.0.0/go.mod":            {Data: []byte("module x.io/db\nrequire m v0.1.0\n")},
+		"x.io/db@v1.0.0/db.go":             {Data: []byte("package db\nimport \"x.io/db/inner\"\n")},
+		"x.io/db@v1.0.0/inner/inner.go":    {Data: []byte("package inner\n")},
+		"x.io/db@v1.0.0/back/back.go":      {Data: []byte("package back\nimport \"x.io/db/back/deep\"\n")},
+		"x.io/db@v1.0.0/back/deep/deep.go": {Data: []byte("package deep\nimport \"m\"\n")},
+		"x.io/db@v1.0.0/db_test.go":        {Data: []byte("package db\nimport \"x.io/text\"\n")},
 	}); err != nil {
 		t.Fatal(err)
 	}
 	const mod = "module m\nrequire (\nx.io/Web v1.0.0\nx.io/db v1.0.0\nx.io/text v1.0.0 // indirect\n)\n"
 	repo := gittest.New(t, files{
-		"go.mod":          mod,
-		"web/web_test.go": "package web\nimport \"x.io/Web\"\nfunc TestWeb() { web.F() }\n",
-		"db/db_test.go":   "package db\nimport \"x.io/db\"\nfunc TestDB() { db.F() }\n",
+		"go.mod":            mod,
+		"web/web_test.go":   "package web\nimport \"x.io/Web\"\nfunc TestWeb() { web.F() }\n",
+		"db/db_test.go":     "package db\nimport \"x.io/db\"\nfunc TestDB() { db.F() }\n",
+		"back/back_test.go": "package back\nimport \"x.io/db/back\"\nfunc TestBack() { back.F() }\n",
+		"A.go":              "package m\n",
 	})
+	repo.Write(edited("A"))
+	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "dependency: m/back.TestBack > m/back > m.A")
+
+	repo.Commit(nil)
 	repo.Write(files{"go.mod": strings.Replace(mod, "text v1.0.0", "text v1.0.1", 1)})
-	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "dependency: m/web.TestWeb > m/web > go.mod")
+	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "dependency: m/back.TestBack > m/back > go.mod", "dependency: m/web.TestWeb > m/web > go.mod")
 }
 
 func TestPartialCloneFetchesOnlyWhatItNeeds(t *testing.T) {

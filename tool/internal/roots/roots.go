@@ -33,6 +33,7 @@ type Set struct {
 	modules  map[string]*modfile.File
 	required map[string]bool
 	own      map[string]bool // the prefixes of the roots that have files
+	returns  map[string]bool // by folder in the module cache: whether that module requires one of those
 }
 
 var gazellePrefix = regexp.MustCompile(`(?m)^\s*#\s*gazelle:prefix[ \t]+(\S+)`)
@@ -69,7 +70,7 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, required: map[string]bool{}, own: map[string]bool{}}
+	s := &Set{prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{}}
 	for i, file := range files {
 		switch dir, content := path.Dir(file.Path), trimMark(values[i].Head); path.Base(file.Path) {
 		case "go.mod":
@@ -172,6 +173,11 @@ func Below(dir, name string) (rest string, ok bool) {
 	default:
 		return "", false
 	}
+}
+
+// Within reports whether a path is one of the prefixes, or lies below one.
+func Within(prefixes []string, name string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { _, ok := Below(prefix, name); return ok })
 }
 
 // ImportPath names the package in a folder of the root.

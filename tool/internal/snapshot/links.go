@@ -29,7 +29,8 @@ func (s *Snapshot) FollowLinks(ctx context.Context, inFolder Filter) error {
 			target = targets[target]
 		}
 		if file, ok := s.Find(target); ok {
-			edits = append(edits, git.Entry{Path: link, ID: file.ID, Kind: file.Kind})
+			file.Path = link
+			edits = append(edits, file)
 		}
 		if target == "." || strings.HasPrefix(link, target+"/") {
 			continue // a loop

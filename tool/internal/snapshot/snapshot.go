@@ -148,13 +148,13 @@ func (s *Snapshot) ReadAll(ctx context.Context, files []git.Entry) ([]git.Text, 
 	return texts, err
 }
 
-// Change is a path whose content differs between two snapshots. The side that lacks it has an empty ID.
+// Change is a path whose content or mode differs between two snapshots. The side that lacks it has an empty ID.
 type Change struct {
 	Path     string
 	Old, New git.Entry
 }
 
-// Diff lists what differs, sorted by path. A change of permissions is none.
+// Diff lists what differs, sorted by path.
 func Diff(base, head *Snapshot) []Change {
 	var changes []Change
 	old, current := base.Files, head.Files
@@ -168,7 +168,7 @@ func Diff(base, head *Snapshot) []Change {
 		default:
 			change, old, current = Change{Path: old[0].Path, Old: old[0], New: current[0]}, old[1:], current[1:]
 		}
-		if change.Old.ID != change.New.ID || change.Old.Kind != change.New.Kind {
+		if change.Old.ID != change.New.ID || change.Old.Kind != change.New.Kind || change.Old.Executable != change.New.Executable {
 			changes = append(changes, change)
 		}
 	}

@@ -77,6 +77,7 @@ func (s *Snapshot) readDisk(path string) (git.Entry, error) {
 		return file, err
 	}
 	var content []byte
+	file.Executable = info.Mode().IsRegular() && info.Mode()&0o100 != 0
 	switch {
 	case info.IsDir():
 		file.Kind = git.Submodule

@@ -58,7 +58,7 @@ func (f *file) addFunc(decl *ast.FuncDecl) {
 	case name == "init", f.test && name == "TestMain" && !takesT(decl):
 		s.Starts = true
 	case f.test && kind != "" && (kind != Example || output != ""):
-		f.outline.Targets = strings.TrimSpace(f.outline.Targets + " " + name)
+		s.Target = true
 	}
 }
 

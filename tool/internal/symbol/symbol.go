@@ -177,12 +177,15 @@ func (f *file) finish() {
 		}
 	}
 	context := hashText(f.outline.Constraint + "\n" + list(unnamed))
-	var paths []string
+	var paths, targets []string
 	for _, s := range f.symbols {
 		s.Hash += context
+		if s.Target {
+			targets = append(targets, s.Name)
+		}
 		paths = slices.AppendSeq(paths, Words(s.Paths))
 		f.outline.Embeds = f.outline.Embeds || len(s.Embeds) > 0
 		f.outline.RunsGo = f.outline.RunsGo || s.RunsGo
 	}
-	f.outline.Paths = list(paths)
+	f.outline.Paths, f.outline.Targets = list(paths), list(targets)
 }

@@ -43,19 +43,19 @@ func (c *Checker) export(ctx context.Context, s *snapshot.Snapshot) error {
 		}
 	}
 	readErr := s.Read(ctx, files, func(i int, content []byte) {
-		err = errors.Join(err, c.write(tree, files[i].Path, content, s.Name == snapshot.Worktree))
+		err = errors.Join(err, c.write(tree, files[i], content, s.Name == snapshot.Worktree))
 	})
 	return errors.Join(err, readErr)
 }
 
-// write puts an uncommitted file in the scratch copy. A snapshot holds neither permissions nor large files, so those come from the checkout.
-func (c *Checker) write(tree *os.Root, name string, content []byte, fromDisk bool) (err error) {
-	original, mode := filepath.Join(c.repo.Root, filepath.FromSlash(name)), os.FileMode(0o600)
-	if info, err := os.Stat(original); err == nil {
-		mode |= info.Mode().Perm()
+// write puts an uncommitted file in the scratch copy. A snapshot of the working tree lacks large files, so its files come from disk.
+func (c *Checker) write(tree *os.Root, file git.Entry, content []byte, fromDisk bool) (err error) {
+	name, mode := file.Path, os.FileMode(0o644)
+	if file.Executable {
+		mode = 0o755
 	}
 	if fromDisk {
-		if content, err = os.ReadFile(original); err != nil {
+		if content, err = os.ReadFile(filepath.Join(c.repo.Root, filepath.FromSlash(name))); err != nil {
 			return err
 		}
 	}
