@@ -44,6 +44,7 @@ var noiseRules = sync.OnceValue(func() []noiseRule {
 		{"tracing", re(`^(runtime/trace|golang\.org/x/net/trace|go\.opentelemetry\.io/otel/(trace|attribute)|go\.opencensus\.io/trace|github\.com/opentracing/opentracing-go)\.[\w.]+$`), nil},
 		{"flag definition", re(`^(flag|github\.com/spf13/pflag)\.(FlagSet\.)?(Bool|Int|Uint|Float|String|Duration|Count|IP|Bytes|Text)\w*$`), nil},
 		{"sleep or timeout", re(`^(time\.(Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|(Timer|Ticker)\.Reset)|context\.WithTimeout(Cause)?)$`), re(`\.(AfterFunc|Reset|WithTimeout\w*)$`)},
+		{"object pool", re(`^sync\.Pool\.Put$`), nil},
 		{"capacity hint", re(`^(strings\.Builder\.Grow|bytes\.Buffer\.Grow|slices\.Grow|bufio\.New(Reader|Writer)Size)$`), nil},
 	}
 })

@@ -42,6 +42,7 @@ func (p *place) zeroResults(errors bool) {
 			}
 			x = fault{from: s.Pos(), to: s.End(), text: keep + "; " + p.patched(s, fault{from: x.from, to: x.to, text: p.padded(x)})}
 		}
+		x.equivalent = p.knownZero(e, t)
 		watch := !p.hasEffects(e) && !p.borrowsType(e) && types.Identical(p.info.TypeOf(e), t) &&
 			!p.is(e, types.IsBoolean) && !p.down(e).readsEarly()
 		test := "On"

@@ -35,7 +35,7 @@ func (p *place) removable() bool {
 //
 //	f(x)   becomes   if !On(k) { f(x) }
 func (p *place) offerRemoval(extra bool, statements ...ast.Node) {
-	x := fault{from: statements[0].Pos(), to: statements[len(statements)-1].End(), extra: extra}
+	x := fault{from: statements[0].Pos(), to: statements[len(statements)-1].End(), extra: extra, equivalent: p.returnsAnyway()}
 	if p.orphans(statements...) {
 		x.text = p.neverRun(x.from, x.to)
 	} else if _, labelled := p.parent().(*ast.LabeledStmt); labelled {

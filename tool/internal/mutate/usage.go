@@ -12,20 +12,29 @@ import (
 type usage struct {
 	first, last map[token.Pos]token.Pos
 	shared      map[token.Pos]bool           // variables that a called function might write
+	blank       map[token.Pos]bool           // local variables that are declared without a value, and only ever returned
 	dotImports  map[*types.Package]token.Pos // where each is imported
 }
 
 func (f *file) findUsage() *usage {
-	u := &usage{first: map[token.Pos]token.Pos{}, last: map[token.Pos]token.Pos{}, shared: map[token.Pos]bool{}, dotImports: map[*types.Package]token.Pos{}}
+	u := &usage{first: map[token.Pos]token.Pos{}, last: map[token.Pos]token.Pos{}, shared: map[token.Pos]bool{}, blank: map[token.Pos]bool{}, dotImports: map[*types.Package]token.Pos{}}
 	for _, spec := range f.tree.Imports {
 		if name := f.info.PkgNameOf(spec); name != nil && name.Name() == "." {
 			u.dotImports[name.Imported()] = spec.Pos()
 		}
 	}
 	ast.PreorderStack(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
+		if spec, ok := n.(*ast.ValueSpec); ok && spec.Values == nil {
+			for _, name := range spec.Names {
+				u.blank[name.Pos()] = true
+			}
+		}
 		id, ok := n.(*ast.Ident)
 		if !ok || f.info.Uses[id] == nil {
 			return true
+		}
+		if _, returned := stack[len(stack)-1].(*ast.ReturnStmt); !returned {
+			delete(u.blank, f.info.Uses[id].Pos())
 		}
 		obj, assigned := f.info.Uses[id], isAssigned(id, stack)
 		if decl := u.mustBeUsed(obj); decl.IsValid() && !assigned {

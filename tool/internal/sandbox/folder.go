@@ -23,8 +23,9 @@ type folder struct {
 }
 
 type stamp struct {
-	path string
-	info fs.FileInfo
+	path    string
+	info    fs.FileInfo
+	entries []fs.DirEntry // of a folder
 }
 
 // Larger files are linked rather than copied.
@@ -34,7 +35,7 @@ func (f *folder) path(rel string) string { return filepath.Join(f.root, filepath
 
 // mirror makes the view pristine for the package in dir, with whole copies of the extra folders.
 func (f *folder) mirror(dir string, extra []string) error {
-	if f.dir == dir && slices.Equal(f.extra, extra) && !slices.ContainsFunc(f.stamps, stamp.outdated) {
+	if f.dir == dir && slices.Equal(f.extra, extra) && !slices.ContainsFunc(f.stamps, stamp.damaged) {
 		return nil
 	}
 	f.dir, f.extra, f.stamps, f.links = dir, extra, nil, nil
@@ -46,9 +47,25 @@ func (f *folder) mirror(dir string, extra []string) error {
 	return err
 }
 
-func (s stamp) outdated() bool {
+// damaged reports whether a copy has changed, after removing anything that was only added to a folder.
+func (s stamp) damaged() bool {
 	now, err := os.Lstat(s.path)
-	return err != nil || now.Size() != s.info.Size() || now.Mode() != s.info.Mode() || !now.ModTime().Equal(s.info.ModTime())
+	if err != nil || now.Mode() != s.info.Mode() {
+		return true
+	}
+	if touched := !now.ModTime().Equal(s.info.ModTime()); !touched || !now.IsDir() {
+		return touched || !now.IsDir() && now.Size() != s.info.Size()
+	}
+	entries, err := os.ReadDir(s.path)
+	kept := s.entries
+	for _, e := range entries {
+		if len(kept) > 0 && kept[0].Name() == e.Name() && kept[0].Type() == e.Type() {
+			kept = kept[1:]
+		} else {
+			err = errors.Join(err, RemoveAll(filepath.Join(s.path, e.Name())))
+		}
+	}
+	return err != nil || len(kept) > 0 || os.Chtimes(s.path, s.info.ModTime(), s.info.ModTime()) != nil
 }
 
 // stamp backdates a copy, so that even a write in the same clock tick shows.
@@ -56,8 +73,12 @@ func (f *folder) stamp(path string, modified time.Time) error {
 	if err := os.Chtimes(path, modified, modified); err != nil {
 		return err
 	}
-	info, err := os.Lstat(path)
-	f.stamps = append(f.stamps, stamp{path, info})
+	s := stamp{path: path}
+	var err error
+	if s.info, err = os.Lstat(path); err == nil && s.info.IsDir() {
+		s.entries, err = os.ReadDir(path)
+	}
+	f.stamps = append(f.stamps, s)
 	return err
 }
 

@@ -64,9 +64,7 @@ func dormancy(threads []string) time.Duration {
 				timed++
 			}
 		case unix.SYS_EPOLL_PWAIT:
-			watched, err := os.ReadFile(filepath.Join(thread, "fdinfo", strconv.FormatInt(number(call[1]), 10)))
-			const ownWakeUp = 1
-			if err != nil || bytes.Count(watched, []byte("tfd:")) > ownWakeUp {
+			if hearsOthers(thread, number(call[1])) {
 				return 0
 			}
 			if milliseconds := int32(timeout); milliseconds >= 0 {
@@ -80,6 +78,25 @@ func dormancy(threads []string) time.Duration {
 		return 0
 	}
 	return dormant
+}
+
+// hearsOthers reports whether an epoll instance watches anything but the runtime's own wake-up,
+// and pipes of which the process holds both ends, such as the one that captures an Example's output.
+func hearsOthers(thread string, epoll int64) bool {
+	info := fields(thread + "/fdinfo/" + strconv.FormatInt(epoll, 10))
+	descriptors, _ := os.ReadDir(thread + "/fd")
+	targets, ends := map[string]string{}, map[string]int{}
+	for _, fd := range descriptors {
+		targets[fd.Name()], _ = os.Readlink(thread + "/fd/" + fd.Name())
+		ends[targets[fd.Name()]]++
+	}
+	for i := 1; i < len(info); i++ {
+		target := targets[info[i]]
+		if info[i-1] == "tfd:" && target != "anon_inode:[eventfd]" && (!strings.HasPrefix(target, "pipe:") || ends[target] < 2) {
+			return true
+		}
+	}
+	return len(info) == 0
 }
 
 // EndStrays kills the processes that left their group, once the sandboxes under scratch are closed.
