@@ -178,7 +178,9 @@ func (l *loader) listPatterns(b *build) (patterns []string) {
 	}
 	if patterns == nil {
 		for _, m := range b.modules {
-			patterns = append(patterns, filepath.Join(m.dir, "..."))
+			// Relative, since an absolute wildcard matches nothing under a folder such as _work.
+			rel, _ := filepath.Rel(b.Dir, m.dir)
+			patterns = append(patterns, "./"+filepath.ToSlash(filepath.Join(rel, "...")))
 		}
 	}
 	return patterns

@@ -15,13 +15,15 @@ import (
 type file struct {
 	*unit
 	Source
-	tree       *ast.File
-	lines      *token.File
-	generated  bool
-	directives []directive
-	usage      *usage
-	mutants    []*pb.Mutant
-	edits      []edit
+	tree        *ast.File
+	lines       *token.File
+	generated   bool
+	directives  []directive
+	usage       *usage
+	mutants     []*pb.Mutant
+	edits       []edit
+	tooDeep     token.Pos
+	constantsIn map[ast.Node]map[string]ast.Expr // a switch's cases or a map's keys, by value
 }
 
 // place is a node as a mutator sees it.
@@ -38,7 +40,7 @@ func (f *file) mutate() (err error) {
 	if f.directives, err = f.parseDirectives(); err != nil {
 		return err
 	}
-	f.usage = f.findUsage()
+	f.usage, f.constantsIn = f.findUsage(), map[ast.Node]map[string]ast.Expr{}
 	for _, decl := range f.tree.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
@@ -54,6 +56,9 @@ func (f *file) mutate() (err error) {
 		case *ast.BadDecl:
 			f.walk("_", decl, f.tree)
 		}
+	}
+	if f.tooDeep.IsValid() && !f.generated {
+		return fmt.Errorf("%s:%d: the code is nested more than %d levels deep; leave the file out with --exclude", f.Path, f.line(f.tooDeep), maxDepth)
 	}
 	return nil
 }

@@ -2,9 +2,9 @@ package mutate
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"github.com/mutcone/mutcone/tool/internal/hook"
 )
@@ -96,10 +96,6 @@ func (c *constantExpr) isShiftCount() bool {
 // suitsParent applies the compiler's checks on divisors, shift counts, indices, sizes and duplicates.
 func (c *constantExpr) suitsParent(x fault, got types.TypeAndValue) bool {
 	compiles := func(code string) bool { _, ok := c.eval(code); return ok }
-	distinct := func(e ast.Expr) bool {
-		v := c.info.Types[e].Value
-		return e == c.expr || v == nil || !sameValue(v, got.Value)
-	}
 	switch n := c.parent().(type) {
 	case *ast.BinaryExpr:
 		return n.Y != c.expr || !restrictsOperand(n.Op) || compiles(c.patched(n, x))
@@ -111,17 +107,46 @@ func (c *constantExpr) suitsParent(x fault, got types.TypeAndValue) bool {
 	case *ast.CallExpr:
 		return c.builtin(n) == "" || c.builtin(n) == "append" || compiles(c.patched(n, x))
 	case *ast.CaseClause:
-		for _, clause := range c.up().parent().(*ast.BlockStmt).List {
-			if slices.ContainsFunc(clause.(*ast.CaseClause).List, func(e ast.Expr) bool { return !distinct(e) }) {
-				return false
-			}
-		}
+		return c.isNewIn(c.up().parent(), got.Value)
 	case *ast.KeyValueExpr:
-		return n.Key != c.expr || !slices.ContainsFunc(c.up().parent().(*ast.CompositeLit).Elts, func(e ast.Expr) bool {
-			return !distinct(e.(*ast.KeyValueExpr).Key)
-		})
+		return n.Key != c.expr || c.isNewIn(c.up().parent(), got.Value)
 	}
 	return true
+}
+
+// isNewIn reports whether no other case of a switch's body, or key of a map literal, has the value.
+func (c *constantExpr) isNewIn(container ast.Node, v constant.Value) bool {
+	if c.constantsIn[container] == nil {
+		var exprs []ast.Expr
+		switch n := container.(type) {
+		case *ast.BlockStmt:
+			for _, clause := range n.List {
+				exprs = append(exprs, clause.(*ast.CaseClause).List...)
+			}
+		case *ast.CompositeLit:
+			for _, element := range n.Elts {
+				exprs = append(exprs, element.(*ast.KeyValueExpr).Key)
+			}
+		}
+		c.constantsIn[container] = map[string]ast.Expr{}
+		for _, e := range exprs {
+			if v := c.info.Types[e].Value; v != nil {
+				c.constantsIn[container][valueKey(v)] = e
+			}
+		}
+	}
+	other := c.constantsIn[container][valueKey(v)]
+	return other == nil || other == c.expr
+}
+
+// valueKey rounds a fraction, as converting it to its type would.
+func valueKey(v constant.Value) string {
+	if whole := constant.ToInt(v); whole.Kind() == constant.Int {
+		return whole.ExactString()
+	} else if v.Kind() == constant.Float {
+		return v.String()
+	}
+	return v.ExactString()
 }
 
 func restrictsOperand(op token.Token) bool {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/mutate"
@@ -90,7 +91,7 @@ func TestMutators(t *testing.T) {
 		{"comparison all", `ok = s == ""`, "== → <; == → <= (equivalent); == → >; == → >=; == → !="},
 		{"comparison", "if a < b { a = b }", "< → <= (equivalent); < → >="},
 		{"branch", "switch a { case 1: return }; g()\nfunc() { switch a { case 1: return } }()", "return →; return → (equivalent)"},
-		{"return", "var none, some int; some = a\nif ok { return none, nil }; if ok { return some, nil }; if ok { return a + some, nil }", "none → 0 (equivalent); some → 0; a + some → 0"},
+		{"return", "var none, some int; some = a\nif ok { return none, nil }; if ok { return some, nil }; if ok { return a + some, nil }", "return none, nil → _ = none; return 0, nil (equivalent); some → 0; a + some → 0"},
 		{"error", "if ok { if err != nil { return 1, err }; return 2, err }", "err → nil; err → nil (equivalent)"},
 		{"branch", "{ if err != nil { return a, err }; return a, nil }", "err != nil → true (equivalent); err != nil → false"},
 		{"branch", "{ if err != nil { return 0, err }; return a, nil }", "err != nil → true; err != nil → false"},
@@ -181,5 +182,39 @@ func TestUnreadableDeclarationIsAnError(t *testing.T) {
 	}
 	if found := out.Catalogue.Files[0].Mutants; len(found) != 2 || found[0].Verdict.GetStatus() != pb.Status_ERROR || found[1].Switch == nil {
 		t.Errorf("got %v, want an error for f and a mutant in x", found)
+	}
+}
+
+func TestNestingLimit(t *testing.T) {
+	chain := func(links int) error {
+		source := mutate.Source{Path: "p.go", Content: []byte(function("n = a" + strings.Repeat(" + b", links))), Mutable: true}
+		_, err := mutate.Package(input(source), mutate.Options{})
+		return err
+	}
+	if err := chain(900); err != nil {
+		t.Error(err)
+	}
+	if err := chain(1100); err == nil || !strings.Contains(err.Error(), "p.go:4: the code is nested more than 1000 levels") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
+// BenchmarkScale reports how much longer a file takes that is ten times as large.
+func BenchmarkScale(b *testing.B) {
+	took := func(n int) float64 {
+		var functions, cases strings.Builder
+		for i := range n {
+			fmt.Fprintf(&functions, "func f%d(a, b int) int {\nif a < %[1]d {\nreturn a + 1\n}\nreturn b\n}\n", i)
+			fmt.Fprintf(&cases, "case %d:\nn += 2\n", 2*i)
+		}
+		source := mutate.Source{Path: "p.go", Content: []byte(function("switch a {\n"+cases.String()+"}") + functions.String()), Mutable: true}
+		began := time.Now()
+		if _, err := mutate.Package(input(source), mutate.Options{}); err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(began).Seconds()
+	}
+	for b.Loop() {
+		b.ReportMetric(took(5000)/took(500), "times")
 	}
 }

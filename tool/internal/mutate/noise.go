@@ -164,5 +164,10 @@ func (f *file) isCapacity(call *ast.CallExpr, arg ast.Node) bool {
 // isTable reports whether a literal is a long run of constants, such as a checksum or character table.
 func (f *file) isTable(lit *ast.CompositeLit) bool {
 	const long = 64
-	return len(lit.Elts) > long && !slices.ContainsFunc(lit.Elts[:long], func(e ast.Expr) bool { return f.info.Types[e].Value == nil })
+	return len(lit.Elts) > long && !slices.ContainsFunc(lit.Elts[:long], func(e ast.Expr) bool {
+		if pair, ok := e.(*ast.KeyValueExpr); ok {
+			e = pair.Value
+		}
+		return f.info.Types[e].Value == nil
+	})
 }

@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -13,8 +14,15 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/hook"
 )
 
+// maxDepth limits nesting, where each link of a chain such as a || b || c is a level. A site costs time in proportion to its depth.
+const maxDepth = 1000
+
 // offer turns the faults that are wanted into mutants, and gives each a switch or a reason to go without.
 func (p *place) offer(s site) {
+	if len(p.stack) > maxDepth {
+		p.tooDeep = cmp.Or(p.tooDeep, p.node.Pos())
+		return
+	}
 	p = p.down(s.node)
 	home := p.findHome()
 	if home.unreachable || home.declaration != (p.mutator == constantsName) {
