@@ -71,7 +71,7 @@ func (p *project) folderFilter(patterns []string) (func(name string) bool, error
 		dir, tree := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
 		rel, err := filepath.Rel(p.root, filepath.Join(p.dir, dir))
 		if _, statErr := os.Stat(filepath.Join(p.dir, dir)); err != nil || statErr != nil || !build.IsLocalImport(dir) || !filepath.IsLocal(rel) {
-			return nil, fmt.Errorf("%q is not a folder of the repository, such as ./server or ./server/...", pattern)
+			return nil, fmt.Errorf("%q is not a folder of the repository, such as ./server/... or ./server", pattern)
 		}
 		if folders = append(folders, filepath.ToSlash(rel)); tree {
 			trees = append(trees, filepath.ToSlash(rel))

@@ -59,8 +59,8 @@ func (g *Graph) search(seeds []seed, d dispatch) []*step {
 		s.push(step{seed: &seeds[i], rule: RuleReference}, nil, seeds[i].node, seeds[i].rule)
 	}
 	for w := range s.queues {
-		for i := 0; i < len(s.queues[w]); i++ {
-			if at := s.queues[w][i]; s.widths[at.place] == w {
+		for ; len(s.queues[w]) > 0; s.queues[w] = s.queues[w][1:] {
+			if at := s.queues[w][0]; s.widths[at.place] == w {
 				s.arrivals = append(s.arrivals, at)
 				s.leave(at)
 			}
