@@ -487,7 +487,9 @@ type Verdict struct {
 	// Why: the rule for IGNORED, the kind of hang for TIMEOUT, the cause for ERROR.
 	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	// For SURVIVED.
-	Infection     Infection `protobuf:"varint,6,opt,name=infection,proto3,enum=mutcone.Infection" json:"infection,omitempty"`
+	Infection Infection `protobuf:"varint,6,opt,name=infection,proto3,enum=mutcone.Infection" json:"infection,omitempty"`
+	// The id of its Evidence in the report's Cache; 0 if it must not be used again.
+	Evidence      uint64 `protobuf:"fixed64,15,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -562,6 +564,13 @@ func (x *Verdict) GetInfection() Infection {
 		return x.Infection
 	}
 	return Infection_INFECTION_UNSPECIFIED
+}
+
+func (x *Verdict) GetEvidence() uint64 {
+	if x != nil {
+		return x.Evidence
+	}
+	return 0
 }
 
 type Test struct {
@@ -651,7 +660,7 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x06Switch\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
-	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\"\xe7\x01\n" +
+	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\"\x83\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +
@@ -659,7 +668,8 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\n" +
 	"test_count\x18\x04 \x01(\rR\ttestCount\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x120\n" +
-	"\tinfection\x18\x06 \x01(\x0e2\x12.mutcone.InfectionR\tinfection\"4\n" +
+	"\tinfection\x18\x06 \x01(\x0e2\x12.mutcone.InfectionR\tinfection\x12\x1a\n" +
+	"\bevidence\x18\x0f \x01(\x06R\bevidence\"4\n" +
 	"\x04Test\x12\x18\n" +
 	"\apackage\x18\x01 \x01(\tR\apackage\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name*{\n" +

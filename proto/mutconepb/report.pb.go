@@ -20,7 +20,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Report is the stored outcome of a run. It holds no timing and no absolute path.
+// Reach is what the tests may have read besides, out of sight of go test's log.
+type Basis_Reach int32
+
+const (
+	Basis_REACH_UNSPECIFIED Basis_Reach = 0
+	// The files in and below the package's folder, Go code aside.
+	Basis_FOLDER_DATA Basis_Reach = 1
+	// The files of the whole repository, Go code aside.
+	Basis_TREE_DATA Basis_Reach = 2
+	// Every file of the repository, and every environment variable.
+	Basis_EVERYTHING Basis_Reach = 3
+)
+
+// Enum value maps for Basis_Reach.
+var (
+	Basis_Reach_name = map[int32]string{
+		0: "REACH_UNSPECIFIED",
+		1: "FOLDER_DATA",
+		2: "TREE_DATA",
+		3: "EVERYTHING",
+	}
+	Basis_Reach_value = map[string]int32{
+		"REACH_UNSPECIFIED": 0,
+		"FOLDER_DATA":       1,
+		"TREE_DATA":         2,
+		"EVERYTHING":        3,
+	}
+)
+
+func (x Basis_Reach) Enum() *Basis_Reach {
+	p := new(Basis_Reach)
+	*p = x
+	return p
+}
+
+func (x Basis_Reach) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Basis_Reach) Descriptor() protoreflect.EnumDescriptor {
+	return file_proto_report_proto_enumTypes[0].Descriptor()
+}
+
+func (Basis_Reach) Type() protoreflect.EnumType {
+	return &file_proto_report_proto_enumTypes[0]
+}
+
+func (x Basis_Reach) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Basis_Reach.Descriptor instead.
+func (Basis_Reach) EnumDescriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{5, 0}
+}
+
+// Report is the stored outcome of a run. It holds no timing, and no path that depends on where the checkout lies.
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	FormatVersion uint32                 `protobuf:"varint,1,opt,name=format_version,json=formatVersion,proto3" json:"format_version,omitempty"`
@@ -42,6 +98,8 @@ type Report struct {
 	Estimate bool `protobuf:"varint,9,opt,name=estimate,proto3" json:"estimate,omitempty"`
 	// The run chose among its files' mutants: by diff, function, id or mutator.
 	Narrowed bool `protobuf:"varint,10,opt,name=narrowed,proto3" json:"narrowed,omitempty"`
+	// What the verdicts rest on.
+	Cache *Cache `protobuf:"bytes,11,opt,name=cache,proto3" json:"cache,omitempty"`
 	// The last field of a stored file: the SHA-256 of the bytes before it. Unset in memory.
 	Checksum      []byte `protobuf:"bytes,15,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -146,6 +204,13 @@ func (x *Report) GetNarrowed() bool {
 		return x.Narrowed
 	}
 	return false
+}
+
+func (x *Report) GetCache() *Cache {
+	if x != nil {
+		return x.Cache
+	}
+	return nil
 }
 
 func (x *Report) GetChecksum() []byte {
@@ -340,11 +405,235 @@ func (x *Settings) GetAllVariants() bool {
 	return false
 }
 
+// Cache lets a later run tell which of a report's verdicts still hold.
+type Cache struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each sorted by id.
+	Bases    []*Basis    `protobuf:"bytes,1,rep,name=bases,proto3" json:"bases,omitempty"`
+	Evidence []*Evidence `protobuf:"bytes,2,rep,name=evidence,proto3" json:"evidence,omitempty"`
+	// By import path, a digest of a package's mutants and of all that decided them.
+	Catalogues    map[string]uint64 `protobuf:"bytes,3,rep,name=catalogues,proto3" json:"catalogues,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Cache) Reset() {
+	*x = Cache{}
+	mi := &file_proto_report_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Cache) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Cache) ProtoMessage() {}
+
+func (x *Cache) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Cache.ProtoReflect.Descriptor instead.
+func (*Cache) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Cache) GetBases() []*Basis {
+	if x != nil {
+		return x.Bases
+	}
+	return nil
+}
+
+func (x *Cache) GetEvidence() []*Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return nil
+}
+
+func (x *Cache) GetCatalogues() map[string]uint64 {
+	if x != nil {
+		return x.Catalogues
+	}
+	return nil
+}
+
+// Basis is all that one test binary's results depended on.
+type Basis struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A digest of the build and of the state of all that the other fields name.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The import path of the package under test.
+	Package string `protobuf:"bytes,2,opt,name=package,proto3" json:"package,omitempty"`
+	// Paths that were read, present or not: from the repository root, or absolute if outside it.
+	Files []string `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	// Folders that were listed, likewise.
+	Folders []string `protobuf:"bytes,4,rep,name=folders,proto3" json:"folders,omitempty"`
+	// Names only.
+	Variables     []string    `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
+	Reach         Basis_Reach `protobuf:"varint,6,opt,name=reach,proto3,enum=mutcone.Basis_Reach" json:"reach,omitempty"`
+	Problems      []*Problem  `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Basis) Reset() {
+	*x = Basis{}
+	mi := &file_proto_report_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Basis) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Basis) ProtoMessage() {}
+
+func (x *Basis) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Basis.ProtoReflect.Descriptor instead.
+func (*Basis) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Basis) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Basis) GetPackage() string {
+	if x != nil {
+		return x.Package
+	}
+	return ""
+}
+
+func (x *Basis) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Basis) GetFolders() []string {
+	if x != nil {
+		return x.Folders
+	}
+	return nil
+}
+
+func (x *Basis) GetVariables() []string {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
+func (x *Basis) GetReach() Basis_Reach {
+	if x != nil {
+		return x.Reach
+	}
+	return Basis_REACH_UNSPECIFIED
+}
+
+func (x *Basis) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+// Evidence names the test binaries behind some verdicts, by the ids of their bases.
+type Evidence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Those that detected the mutant, or else all that ran its code.
+	Ran []uint64 `protobuf:"fixed64,2,rep,packed,name=ran,proto3" json:"ran,omitempty"`
+	// Those that did not run its code.
+	Idle          []uint64 `protobuf:"fixed64,3,rep,packed,name=idle,proto3" json:"idle,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Evidence) Reset() {
+	*x = Evidence{}
+	mi := &file_proto_report_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Evidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Evidence) ProtoMessage() {}
+
+func (x *Evidence) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
+func (*Evidence) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Evidence) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Evidence) GetRan() []uint64 {
+	if x != nil {
+		return x.Ran
+	}
+	return nil
+}
+
+func (x *Evidence) GetIdle() []uint64 {
+	if x != nil {
+		return x.Idle
+	}
+	return nil
+}
+
 var File_proto_report_proto protoreflect.FileDescriptor
 
 const file_proto_report_proto_rawDesc = "" +
 	"\n" +
-	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\"\x86\x03\n" +
+	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\"\xac\x03\n" +
 	"\x06Report\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.mutcone.FileR\x05files\x12,\n" +
@@ -358,7 +647,8 @@ const file_proto_report_proto_rawDesc = "" +
 	"\bsettings\x18\b \x01(\v2\x11.mutcone.SettingsR\bsettings\x12\x1a\n" +
 	"\bestimate\x18\t \x01(\bR\bestimate\x12\x1a\n" +
 	"\bnarrowed\x18\n" +
-	" \x01(\bR\bnarrowed\x12\x1a\n" +
+	" \x01(\bR\bnarrowed\x12$\n" +
+	"\x05cache\x18\v \x01(\v2\x0e.mutcone.CacheR\x05cache\x12\x1a\n" +
 	"\bchecksum\x18\x0f \x01(\fR\bchecksum\"\\\n" +
 	"\x04Diff\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
@@ -372,7 +662,34 @@ const file_proto_report_proto_rawDesc = "" +
 	"\bSettings\x12\"\n" +
 	"\rgo_test_flags\x18\x01 \x03(\tR\vgoTestFlags\x12\x14\n" +
 	"\x05tests\x18\x02 \x01(\tR\x05tests\x12!\n" +
-	"\fall_variants\x18\x03 \x01(\bR\vallVariantsB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
+	"\fall_variants\x18\x03 \x01(\bR\vallVariants\"\xdb\x01\n" +
+	"\x05Cache\x12$\n" +
+	"\x05bases\x18\x01 \x03(\v2\x0e.mutcone.BasisR\x05bases\x12-\n" +
+	"\bevidence\x18\x02 \x03(\v2\x11.mutcone.EvidenceR\bevidence\x12>\n" +
+	"\n" +
+	"catalogues\x18\x03 \x03(\v2\x1e.mutcone.Cache.CataloguesEntryR\n" +
+	"catalogues\x1a=\n" +
+	"\x0fCataloguesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x06R\x05value:\x028\x01\"\xa9\x02\n" +
+	"\x05Basis\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
+	"\apackage\x18\x02 \x01(\tR\apackage\x12\x14\n" +
+	"\x05files\x18\x03 \x03(\tR\x05files\x12\x18\n" +
+	"\afolders\x18\x04 \x03(\tR\afolders\x12\x1c\n" +
+	"\tvariables\x18\x05 \x03(\tR\tvariables\x12*\n" +
+	"\x05reach\x18\x06 \x01(\x0e2\x14.mutcone.Basis.ReachR\x05reach\x12,\n" +
+	"\bproblems\x18\a \x03(\v2\x10.mutcone.ProblemR\bproblems\"N\n" +
+	"\x05Reach\x12\x15\n" +
+	"\x11REACH_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vFOLDER_DATA\x10\x01\x12\r\n" +
+	"\tTREE_DATA\x10\x02\x12\x0e\n" +
+	"\n" +
+	"EVERYTHING\x10\x03\"@\n" +
+	"\bEvidence\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x10\n" +
+	"\x03ran\x18\x02 \x03(\x06R\x03ran\x12\x12\n" +
+	"\x04idle\x18\x03 \x03(\x06R\x04idleB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
 
 var (
 	file_proto_report_proto_rawDescOnce sync.Once
@@ -386,26 +703,38 @@ func file_proto_report_proto_rawDescGZIP() []byte {
 	return file_proto_report_proto_rawDescData
 }
 
-var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_proto_report_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_proto_report_proto_goTypes = []any{
-	(*Report)(nil),   // 0: mutcone.Report
-	(*Diff)(nil),     // 1: mutcone.Diff
-	(*Shard)(nil),    // 2: mutcone.Shard
-	(*Settings)(nil), // 3: mutcone.Settings
-	(*File)(nil),     // 4: mutcone.File
-	(*Problem)(nil),  // 5: mutcone.Problem
+	(Basis_Reach)(0), // 0: mutcone.Basis.Reach
+	(*Report)(nil),   // 1: mutcone.Report
+	(*Diff)(nil),     // 2: mutcone.Diff
+	(*Shard)(nil),    // 3: mutcone.Shard
+	(*Settings)(nil), // 4: mutcone.Settings
+	(*Cache)(nil),    // 5: mutcone.Cache
+	(*Basis)(nil),    // 6: mutcone.Basis
+	(*Evidence)(nil), // 7: mutcone.Evidence
+	nil,              // 8: mutcone.Cache.CataloguesEntry
+	(*File)(nil),     // 9: mutcone.File
+	(*Problem)(nil),  // 10: mutcone.Problem
 }
 var file_proto_report_proto_depIdxs = []int32{
-	4, // 0: mutcone.Report.files:type_name -> mutcone.File
-	5, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
-	1, // 2: mutcone.Report.diff:type_name -> mutcone.Diff
-	2, // 3: mutcone.Report.shard:type_name -> mutcone.Shard
-	3, // 4: mutcone.Report.settings:type_name -> mutcone.Settings
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	9,  // 0: mutcone.Report.files:type_name -> mutcone.File
+	10, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
+	2,  // 2: mutcone.Report.diff:type_name -> mutcone.Diff
+	3,  // 3: mutcone.Report.shard:type_name -> mutcone.Shard
+	4,  // 4: mutcone.Report.settings:type_name -> mutcone.Settings
+	5,  // 5: mutcone.Report.cache:type_name -> mutcone.Cache
+	6,  // 6: mutcone.Cache.bases:type_name -> mutcone.Basis
+	7,  // 7: mutcone.Cache.evidence:type_name -> mutcone.Evidence
+	8,  // 8: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
+	0,  // 9: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
+	10, // 10: mutcone.Basis.problems:type_name -> mutcone.Problem
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_proto_report_proto_init() }
@@ -420,13 +749,14 @@ func file_proto_report_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_report_proto_rawDesc), len(file_proto_report_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   4,
+			NumEnums:      1,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_proto_report_proto_goTypes,
 		DependencyIndexes: file_proto_report_proto_depIdxs,
+		EnumInfos:         file_proto_report_proto_enumTypes,
 		MessageInfos:      file_proto_report_proto_msgTypes,
 	}.Build()
 	File_proto_report_proto = out.File

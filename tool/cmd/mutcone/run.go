@@ -58,13 +58,18 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	if options.Scope, commit, err = p.change(cmd.Context()); err != nil {
 		return err
 	}
+	cached := 0
 	if !options.Estimate {
-		// What would keep the report from being stored must show before the work, not after it.
-		if err := store.MakeDir(p.reportsDir()); err != nil {
-			return fmt.Errorf("%w; name a folder that you can write to with -o", err)
-		}
-		if _, err := p.reports().Read(); err != nil {
+		earlier, err := p.earlierReports()
+		if err != nil {
 			return err
+		}
+		options.History = &run.History{
+			Earlier: earlier, Dir: p.reportsDir(), Recalled: func(n int) { cached = n },
+			Checkpoint: func(report *pb.Report) {
+				p.describe(report, options, commit)
+				_ = p.reports().Save(report, checkout) // If it matters, it will happen again at the end.
+			},
 		}
 	}
 
@@ -84,7 +89,7 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	}
 	// The result is printed even if it cannot be stored.
 	unsaved := p.reports().Save(report, checkout)
-	verdict := p.presentRun(cmd, report, new(0))
+	verdict := p.presentRun(cmd, report, &cached)
 	if err := errors.Join(stopped, unsaved); err != nil {
 		return err
 	}
@@ -94,12 +99,25 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	return verdict
 }
 
+// earlierReports also brings out, before any work is done, what would keep the new report from being stored.
+func (p *project) earlierReports() ([]*pb.Report, error) {
+	if err := store.MakeDir(p.reportsDir()); err != nil {
+		return nil, fmt.Errorf("%w; name a folder that you can write to with -o", err)
+	}
+	earlier, err := p.reports().All()
+	if p.config.Run.NoCache {
+		return nil, err
+	}
+	return earlier, err
+}
+
 func (p *project) runOptions(patterns, testFlags []string) (run.Options, error) {
 	c := p.config.Run
 	o := run.Options{
 		Root: p.root, Dir: p.dir, Patterns: patterns,
 		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
 		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
+		CoverageProfile: p.config.Path("run.coverage_profile", c.CoverageProfile, p.root, p.dir),
 	}
 	if len(c.Mutants) > 0 {
 		// An id is found whichever run it came from.
@@ -144,7 +162,7 @@ func (p *project) change(ctx context.Context) (_ *pb.Scope, commit string, _ err
 
 // describe adds to a report what kind of run made it.
 func (p *project) describe(report *pb.Report, o run.Options, commit string) {
-	report.Commit, report.Shard, report.Estimate = commit, o.Shard, o.Estimate
+	report.Commit, report.Estimate = commit, o.Estimate
 	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
 	if s := o.Scope; s != nil {
 		report.Diff = &pb.Diff{Ref: s.Ref, MergeBase: s.MergeBase, ChangedFiles: s.ChangedFiles}

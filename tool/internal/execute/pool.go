@@ -24,6 +24,8 @@ type Config struct {
 	// Reproducible keeps timing out of the choice of killer, so that equal inputs give equal results.
 	// Otherwise tests that take over half a second are tried last.
 	Reproducible bool
+	// Observe logs what every run reads, and not only the first: a mutant can lead a test to another file.
+	Observe bool
 }
 
 // Pool shares the machine among the test processes of any number of suites.
@@ -79,7 +81,12 @@ func (p *Pool) run(ctx context.Context, s *Suite, t trial) (*outcome, error) {
 		return nil, err
 	}
 	defer p.put(w)
-	return w.run(ctx, s, t, yield)
+	t.observe = t.observe || p.Observe
+	o, err := w.run(ctx, s, t, yield)
+	if err == nil {
+		s.inputs.add(o.reads)
+	}
+	return o, err
 }
 
 // take prefers a worker whose folder is set up for the suite already, and then a new one.

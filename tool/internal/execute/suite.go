@@ -15,12 +15,6 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/hook"
 )
 
-// Inputs is what a suite's tests read, by the log that go test uses for its own cache.
-type Inputs struct {
-	Files []string // files and folders under Root, present or not; slash-separated, relative and sorted
-	Env   []string // names, sorted
-}
-
 // Binary is an instrumented test binary.
 type Binary struct {
 	Package string   // the import path of the package under test
@@ -42,7 +36,7 @@ type Suite struct {
 	bases  map[hook.Key]uint32 // each package's first cell
 	cells  uint32
 	copied []string // folders that the tests need real copies of
-	inputs Inputs
+	inputs inputs
 
 	tests  []*test // in the order in which they run
 	byName map[string]*test
@@ -121,7 +115,6 @@ func (s *Suite) probeWhole(ctx context.Context) (*outcome, error) {
 // settle changes the set-up until the tests that are left pass together.
 func (s *Suite) settle(ctx context.Context, o *outcome) (err error) {
 	for {
-		s.inputs = Inputs{union(s.inputs.Files, o.reads.Files), union(s.inputs.Env, o.reads.Env)}
 		s.whole = probed{o.seen, o.cost}
 		switch more := union(s.copied, o.reads.Walked); {
 		case len(more) > len(s.copied):
@@ -190,9 +183,6 @@ func (s *Suite) probeSolo(ctx context.Context, t *test) (*outcome, error) {
 	}
 	return o, s.heed(ctx, selection{t}, o)
 }
-
-// Inputs returns what the tests read when they ran together.
-func (s *Suite) Inputs() Inputs { return s.inputs }
 
 // A selection is the tests of one process, in order. Nil is the whole suite.
 type selection []*test

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -25,11 +26,17 @@ type Go struct {
 // Env is what mutcone needs of go env.
 type Env struct {
 	GOARCH, GOOS, GOFLAGS, GOROOT, GOVERSION, GOWORK string
+	// These matter only to the verdict cache.
+	GOMODCACHE, GOEXPERIMENT, GOFIPS140, CGO_ENABLED, GO386, GOAMD64, GOARM, GOARM64 string
 }
 
 // ReadEnv asks the go command in dir.
 func ReadEnv(ctx context.Context, dir string) (env Env, err error) {
-	out, err := Go{Dir: dir}.output(ctx, "env", "-json", "GOARCH", "GOOS", "GOFLAGS", "GOROOT", "GOVERSION", "GOWORK")
+	args := []string{"env", "-json"}
+	for field := range reflect.TypeFor[Env]().Fields() {
+		args = append(args, field.Name)
+	}
+	out, err := Go{Dir: dir}.output(ctx, args...)
 	if err != nil {
 		return env, err
 	}

@@ -22,6 +22,10 @@ type Package struct {
 	Export       string
 	Module       *Module
 	Error        *struct{ Err string }
+
+	// These matter only to the verdict cache.
+	Name, DefaultGODEBUG                                                    string
+	CFiles, CXXFiles, MFiles, HFiles, FFiles, SFiles, SysoFiles, EmbedFiles []string
 }
 
 // Module is the module that a package belongs to.
@@ -31,7 +35,8 @@ type Module struct {
 
 // List returns the packages that match, their tests and all their dependencies, dependencies first. It compiles nothing.
 func (g Go) List(ctx context.Context, patterns []string) ([]*Package, error) {
-	const fields = "ImportPath,Dir,ForTest,DepOnly,Standard,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,Module,Error"
+	const fields = "ImportPath,Dir,ForTest,DepOnly,Standard,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Imports,Module,Error," +
+		"Name,DefaultGODEBUG,CFiles,CXXFiles,MFiles,HFiles,FFiles,SFiles,SysoFiles,EmbedFiles"
 	return g.list(ctx, patterns, "-e", "-deps", "-test", "-json="+fields)
 }
 

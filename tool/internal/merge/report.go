@@ -54,7 +54,7 @@ func Report(catalogues []*pb.Catalogue, results []*pb.Result) *pb.Report {
 	}
 	// A build system may compile a package twice, alone and with its tests.
 	report.Files = joinFiles(report.Files)
-	report.Problems = sortProblems(report.Problems)
+	report.Problems = Problems(report.Problems)
 	return report
 }
 
@@ -84,9 +84,7 @@ func coversAll(lines []*pb.LineRange, source []byte) bool {
 
 // joinFiles sorts files, and makes one of those with the same path. Of two mutants with one id, the first stays.
 func joinFiles(files []*pb.File) []*pb.File {
-	slices.SortStableFunc(files, func(a, b *pb.File) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.ImportPath, b.ImportPath))
-	})
+	slices.SortStableFunc(files, CompareFiles)
 	var joined []*pb.File
 	for len(files) > 0 {
 		n := 1
@@ -112,6 +110,11 @@ func joinFiles(files []*pb.File) []*pb.File {
 	return joined
 }
 
+// CompareFiles is the order of a report's files.
+func CompareFiles(a, b *pb.File) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.ImportPath, b.ImportPath))
+}
+
 // compareMutants is a total order, so that merged shards equal one run.
 func compareMutants(a, b *pb.Mutant) int {
 	return cmp.Or(
@@ -120,7 +123,8 @@ func compareMutants(a, b *pb.Mutant) int {
 	)
 }
 
-func sortProblems(problems []*pb.Problem) []*pb.Problem {
+// Problems sorts problems in place, and drops those that repeat.
+func Problems(problems []*pb.Problem) []*pb.Problem {
 	compare := func(a, b *pb.Problem) int { return cmp.Or(CompareTests(a.Test, b.Test), cmp.Compare(a.Kind, b.Kind)) }
 	slices.SortFunc(problems, compare)
 	return slices.CompactFunc(problems, func(a, b *pb.Problem) bool { return compare(a, b) == 0 })

@@ -2,7 +2,6 @@ package merge
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +45,8 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 		}
 	}
 	whole.Files = joinFiles(whole.Files)
-	whole.Problems = sortProblems(whole.Problems)
+	whole.Problems = Problems(whole.Problems)
+	whole.Cache = joinCaches(whole.Files, shards...)
 	return whole, nil
 }
 
@@ -92,7 +92,7 @@ func Fold(main, run *pb.Report, keep func(*pb.File) bool) *pb.Report {
 			folded.Files = append(folded.Files, file)
 		}
 	}
-	slices.SortFunc(folded.Files, func(a, b *pb.File) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(folded.Files, CompareFiles)
 
 	// A test's problem stands until a run has seen its package again.
 	if run.Narrowed || len(folded.Files) > len(run.Files) {
@@ -103,7 +103,8 @@ func Fold(main, run *pb.Report, keep func(*pb.File) bool) *pb.Report {
 			}
 		}
 	}
-	folded.Problems = sortProblems(folded.Problems)
+	folded.Problems = Problems(folded.Problems)
+	folded.Cache = joinCaches(folded.Files, main, run)
 	return folded
 }
 
@@ -136,5 +137,6 @@ func WithFiles(r *pb.Report, files []*pb.File) *pb.Report {
 	return &pb.Report{
 		FormatVersion: FormatVersion, Files: files, Problems: slices.Clone(r.Problems), Diff: r.Diff, Shard: r.Shard,
 		Commit: r.Commit, Incomplete: r.Incomplete, Settings: r.Settings, Estimate: r.Estimate, Narrowed: r.Narrowed,
+		Cache: r.Cache,
 	}
 }

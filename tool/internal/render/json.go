@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -14,14 +15,17 @@ import (
 )
 
 // writeJSON prints the report as protojson, a file to a line, so that memory stays flat.
+// It leaves out what only the cache needs, which differs from machine to machine.
 func writeJSON(w *bufio.Writer, report *pb.Report, _ Options) error {
-	head, err := stableJSON(merge.WithFiles(report, nil))
+	header := merge.WithFiles(report, nil)
+	header.Cache = nil
+	head, err := stableJSON(header)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, `%s,"files":[`, bytes.TrimSuffix(head, []byte("}")))
 	for i, file := range report.Files {
-		data, err := stableJSON(file)
+		data, err := stableJSON(withoutEvidence(file))
 		if err != nil {
 			return err
 		}
@@ -29,6 +33,16 @@ func writeJSON(w *bufio.Writer, report *pb.Report, _ Options) error {
 	}
 	_, err = w.WriteString("\n]}\n")
 	return err
+}
+
+func withoutEvidence(file *pb.File) *pb.File {
+	mutants := slices.Clone(file.Mutants)
+	for i, mutant := range mutants {
+		if mutant.GetVerdict().GetEvidence() != 0 {
+			mutants[i] = merge.WithVerdict(mutant, merge.WithEvidence(mutant.Verdict, 0))
+		}
+	}
+	return merge.WithMutants(file, mutants)
 }
 
 // stableJSON takes out the spaces that protojson varies on purpose.

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/cache"
 	"github.com/mutcone/mutcone/tool/internal/load"
 	"github.com/mutcone/mutcone/tool/internal/merge"
 )
@@ -20,6 +22,7 @@ type ledger struct {
 
 	mu       sync.Mutex
 	problems []*pb.Problem
+	nextSave time.Time // of a checkpoint
 }
 
 // entry is one mutant. Its subject's Testers have their say in order, though they may finish in any.
@@ -32,6 +35,8 @@ type entry struct {
 	rest      *pb.Verdict // what the others said
 	heard     int
 	announced bool
+	memory    cache.Memory
+	ran       []*load.Tester // those whose word is in detection, or else in rest
 }
 
 func newLedger(r *runner) *ledger {
@@ -53,7 +58,11 @@ func newLedger(r *runner) *ledger {
 func (l *ledger) start() {
 	planned := 0
 	for _, entries := range l.bySubject {
-		planned += len(entries)
+		for _, e := range entries {
+			if !e.memory.Settled {
+				planned++
+			}
+		}
 	}
 	l.Observer.Planned(planned)
 	for _, p := range l.graph.Subjects {
@@ -70,7 +79,7 @@ func (l *ledger) open(t *load.Tester, subjects []*load.Package) (open []*entry) 
 	for _, p := range subjects {
 		turn := slices.Index(p.Testers, t)
 		for _, e := range l.bySubject[p] {
-			if e.detection == nil || e.detector > turn {
+			if _, heard := e.memory.Heard[t]; !heard && (e.detection == nil || e.detector > turn) {
 				open = append(open, e)
 			}
 		}
@@ -92,9 +101,11 @@ func (l *ledger) record(t *load.Tester, e *entry, v *pb.Verdict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !detects(v) {
-		e.rest = merge.Verdicts(e.rest, v)
+		if e.rest = merge.Verdicts(e.rest, v); e.detection == nil && v.Status != pb.Status_NOT_COVERED {
+			e.ran = append(e.ran, t)
+		}
 	} else if turn := slices.Index(e.subject.Testers, t); e.detection == nil || turn < e.detector {
-		e.detection, e.detector = v, turn
+		e.detection, e.detector, e.ran = v, turn, []*load.Tester{t}
 	}
 	e.heard++
 	l.conclude(e)
@@ -158,6 +169,8 @@ func (l *ledger) report() *pb.Report {
 		}
 	}
 	report.Files = slices.DeleteFunc(report.Files, func(f *pb.File) bool { return len(f.Mutants) == 0 })
+	report.Shard = l.Shard
+	l.seal(report)
 	return report
 }
 
@@ -169,6 +182,7 @@ func (l *ledger) estimate() *pb.Report {
 			m.Verdict = l.entries[m.Id].mutant.Verdict
 		}
 	}
+	report.Shard = l.Shard
 	return report
 }
 

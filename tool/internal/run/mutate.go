@@ -44,7 +44,7 @@ func (r *runner) mutate(ctx context.Context, choice mutate.Options) error {
 			builds[p.Go.Dir] = &checker{runner: r, choice: choice, lines: lines, mutated: map[*load.Package]bool{}}
 		}
 		c := builds[p.Go.Dir]
-		if slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool { return c.mutable(path.Join(p.Rel, name)) }) {
+		if slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool { return c.mutable(path.Join(p.Rel, name)) }) && !c.recallCatalogue(p) {
 			c.mutated[p] = true
 		}
 	}
@@ -191,5 +191,8 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.subjects[p] = &subject{out.Catalogue, out.Rewritten}
+	if c.cache != nil {
+		c.cache.Catalogued(p, c.choiceIn(p), out.Catalogue)
+	}
 	return out.Types, nil
 }

@@ -26,7 +26,18 @@ type Options struct {
 	Estimate    bool // catalogue only
 	FailFast    bool // stop at the first mutant that is missed for good
 
+	CoverageProfile string   // a file of go test -coverprofile; the code that it shows as never run is not tested
+	History         *History // nil neither takes verdicts from a cache nor records what they rest on
+
 	Observer Observer
+}
+
+// History connects a run with those before and after it.
+type History struct {
+	Earlier    []*pb.Report     // where verdicts may come from, the newest first
+	Dir        string           // where reports are stored
+	Recalled   func(int)        // hears how many verdicts came from Earlier
+	Checkpoint func(*pb.Report) // now and then gets the verdicts so far, in case the run is killed outright
 }
 
 // Observer hears of a run's progress. Calls do not overlap.

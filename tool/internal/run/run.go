@@ -4,15 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"regexp"
 	"runtime"
 	"slices"
+	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/cache"
 	"github.com/mutcone/mutcone/tool/internal/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/load"
-	"github.com/mutcone/mutcone/tool/internal/merge"
 	"github.com/mutcone/mutcone/tool/internal/mutate"
 	"github.com/mutcone/mutcone/tool/internal/sandbox"
 )
@@ -30,6 +30,7 @@ type runner struct {
 	env      gocmd.Env
 	graph    *load.Graph
 	subjects map[*load.Package]*subject
+	cache    *cache.Cache // nil without a History
 }
 
 // Run mutates and tests. If ctx ends first, it returns the finished verdicts together with the error.
@@ -37,28 +38,30 @@ func Run(ctx context.Context, o Options) (_ *pb.Report, err error) {
 	if o.Parallel <= 0 {
 		o.Parallel = runtime.GOMAXPROCS(0)
 	}
-	r := &runner{Options: o}
+	r, start := &runner{Options: o}, time.Now()
 	choice, err := r.choice()
 	if err != nil {
 		return nil, usageError{err}
 	}
 	if o.Scope != nil && len(o.Scope.Packages) == 0 {
-		return merge.Report(nil, nil), nil
+		return newLedger(r).report(), nil
 	}
 	if err := r.load(ctx); err != nil {
 		return nil, err
 	}
+	r.openCache(start)
 	if err := r.mutate(ctx, choice); err != nil {
 		return nil, err
 	}
-	l := newLedger(r)
-	for _, id := range o.Mutants {
-		if l.entries[id] == nil {
-			return nil, usageError{fmt.Errorf("there is no mutant %s here; its code may have changed, so take the id from a fresh report", id)}
-		}
+	if err := r.narrow(); err != nil {
+		return nil, usageError{err}
 	}
+	l := newLedger(r)
 	if o.Estimate {
 		return l.estimate(), nil
+	}
+	if l.recall() {
+		return l.report(), nil
 	}
 	scratch, err := sandbox.Scratch()
 	if err != nil {
@@ -81,14 +84,7 @@ func (r *runner) choice() (c mutate.Options, err error) {
 			return c, fmt.Errorf("--run: %w", err)
 		}
 	}
-	c.Keep = func(id string) bool {
-		if len(r.Mutants) > 0 && !slices.Contains(r.Mutants, id) {
-			return false
-		}
-		hash := fnv.New32a()
-		hash.Write([]byte(id))
-		return r.Shard == nil || hash.Sum32()%r.Shard.Count == r.Shard.Index
-	}
+	c.Keep = func(id string) bool { return len(r.Mutants) == 0 || slices.Contains(r.Mutants, id) }
 	return c, mutate.CheckNames(r.Mutators)
 }
 

@@ -57,7 +57,7 @@ func (r *runner) test(ctx context.Context, l *ledger, scratch string) (err error
 	if err := s.overlays.of(r.graph.Subjects, r.Root).Write(s.overlay); err != nil {
 		return err
 	}
-	s.pool, s.plain = execute.NewPool(execute.Config{Workers: r.Parallel, Root: r.Root, Scratch: scratch}), plain.New(r.Root, scratch, r.Parallel)
+	s.pool, s.plain = execute.NewPool(execute.Config{Workers: r.Parallel, Root: r.Root, Scratch: scratch, Observe: r.cache != nil}), plain.New(r.Root, scratch, r.Parallel)
 	defer func() {
 		s.plain.Close()
 		err = errors.Join(err, s.pool.Close())
@@ -155,14 +155,21 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 			return err
 		}
 	}
-	request := execute.Request{Progress: func(m *pb.Mutant, v *pb.Verdict) { s.glimpse(s.entries[m.Id], v) }}
+	request := execute.Request{First: map[string]string{}, Progress: func(m *pb.Mutant, v *pb.Verdict) { s.glimpse(s.entries[m.Id], v) }}
 	for _, e := range entries {
 		if e.mutant.Switch != nil {
 			request.Mutants = append(request.Mutants, e.mutant)
 		}
+		if killer := e.memory.Killer; killer.GetPackage() == b.ImportPath {
+			request.First[e.mutant.Id] = killer.Name
+		}
 	}
 	result, err := b.suite.Judge(ctx, request)
+	if s.cache != nil {
+		s.cache.Ran(b.Tester, b.suite.Inputs())
+	}
 	err = errors.Join(err, s.finish(ctx, b, entries, result))
+	s.checkpoint()
 	if !b.keep {
 		err = errors.Join(err, os.Remove(b.binary))
 		b.binary, b.suite = "", nil

@@ -14,7 +14,10 @@ import (
 
 // Reads is what tests read, by the log that go test uses for its own cache.
 type Reads struct {
-	Files   []string // files and folders in the tree, present or not; slash-separated, relative and sorted
+	// Files holds files and folders, present or not, sorted: slash-separated and relative in the tree, else absolute.
+	Files   []string
+	Opened  []string // those of Files that were opened, not just looked at
+	Child   bool     // another program may have run, which keeps no log
 	Env     []string // names, sorted
 	Walked  []string // linked folders that a test may have tried to walk, which a link would cut short
 	Entered []string // linked folders that a test went into, where it cannot write
@@ -41,19 +44,16 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		case "chdir":
 			cwd = name
 		case "open", "stat":
-			if !filepath.IsAbs(name) {
-				name = filepath.Join(cwd, name)
-			}
-			for _, root := range []string{f.root, f.source} {
-				if rel, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(rel) {
-					rel = filepath.ToSlash(rel)
-					files[rel], opened[rel] = true, opened[rel] || op == "open"
-					break
+			r.Child = r.Child || op == "open" && isProgram(cwd, name)
+			if input := s.input(cwd, name, op == "open"); input != "" {
+				if files[input] = true; op == "open" {
+					opened[input] = true
 				}
 			}
 		}
 	}
 	r.Files, r.Env = slices.Sorted(maps.Keys(files)), slices.Sorted(maps.Keys(env))
+	r.Opened = slices.Sorted(maps.Keys(opened))
 	for _, link := range f.links {
 		if link == ".git" || path.Base(link) == ".mutcone" {
 			continue
@@ -65,4 +65,47 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		}
 	}
 	return r, lines.Err()
+}
+
+// input returns what a logged name stands for outside the sandbox, or "" if it is only part of the sandbox.
+func (s *Sandbox) input(cwd, name string, opened bool) string {
+	f, absolute := &s.folder, filepath.IsAbs(name)
+	if !absolute {
+		name = filepath.Join(cwd, name)
+	}
+	// Under go test, a relative path that leaves the tree starts from the real one.
+	if rel, err := filepath.Rel(f.root, name); err == nil && (filepath.IsLocal(rel) || !absolute && holds(f.root, cwd)) {
+		name = filepath.Join(f.source, rel)
+	}
+	scratch := filepath.Dir(filepath.Dir(s.Temp))
+	switch rel, err := filepath.Rel(f.source, name); {
+	case err == nil && filepath.IsLocal(rel) && !holds(scratch, name):
+		return filepath.ToSlash(rel)
+	case holds(scratch, name), IsDevice(name), !opened && (holds(name, scratch) || holds(name, f.source)):
+		return ""
+	}
+	return filepath.Clean(name)
+}
+
+func holds(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// IsDevice reports whether an absolute path is the kernel's rather than a stored file.
+func IsDevice(path string) bool {
+	return holds("/dev", path) && !holds("/dev/shm", path) || holds("/proc", path) || holds("/sys", path)
+}
+
+// isProgram recognises the start of a process, which the log shows as the opening of its file.
+// If that is gone already, the null device that os/exec opens for it still tells.
+func isProgram(cwd, name string) bool {
+	if name == os.DevNull || slices.Contains([]string{".exe", ".bat", ".cmd"}, strings.ToLower(filepath.Ext(name))) {
+		return true
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(cwd, name)
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }

@@ -67,6 +67,16 @@ func (d Dir) Parts() ([]*pb.Report, error) {
 	return parts, nil
 }
 
+// All returns every report that a run may take verdicts from, the newest first.
+func (d Dir) All() ([]*pb.Report, error) {
+	runs, err := d.Run().Parts()
+	if err != nil {
+		return nil, err
+	}
+	own, err := d.Parts()
+	return append(runs, own...), err
+}
+
 // Load returns the folder's own report, else its shards as one, else nil.
 func (d Dir) Load() (*pb.Report, error) {
 	if report, err := d.Read(); report != nil || err != nil {
