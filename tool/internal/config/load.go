@@ -193,7 +193,7 @@ func checkUnknownVariable(name string) error {
 	for _, s := range settings() {
 		known = append(known, s.env())
 		section, _, nested := strings.Cut(s.key, ".")
-		inSection = inSection || nested && strings.HasPrefix(name, envPrefix+strings.ToUpper(section))
+		inSection = inSection || nested && strings.HasPrefix(name+"_", envPrefix+strings.ToUpper(section)+"_")
 	}
 	if near := nearest(name, known); inSection || levenshtein.ComputeDistance(name, near) <= 2 {
 		return fmt.Errorf("unknown variable %s; did you mean %s?", name, near)

@@ -37,7 +37,7 @@ const head = `<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src %s %s">
 <title>mutcone</title>
-<style>body{margin:0;color:CanvasText}header{font:14px/1.5 system-ui,sans-serif;padding:12px 16px 0;white-space:pre-line}</style>
+<style>body{margin:0;color:CanvasText}header{font:14px/1.5 system-ui,sans-serif;padding:12px 16px 0;text-align:center;white-space:pre-line}</style>
 </head>
 <body>
 <header>%s</header>
