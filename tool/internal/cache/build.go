@@ -24,7 +24,8 @@ type builds struct {
 
 func newBuilds(config Config, disk *disk) *builds {
 	env := config.Env
-	b := &builds{disk: disk, fixed: []string{env.GOMODCACHE, env.GOROOT}, packages: map[*load.Package]uint64{}}
+	b := &builds{disk: disk, packages: map[*load.Package]uint64{}}
+	b.fixed = slices.DeleteFunc([]string{env.GOMODCACHE, env.GOROOT}, func(dir string) bool { return dir == "" || within(config.Root, dir) })
 	env.GOMODCACHE, env.GOROOT, env.GOWORK = "", "", "" // Where things lie must not matter, or no other machine could use the result.
 	d := newDigest(b.ownVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
 	for _, name := range unlogged {
@@ -47,7 +48,7 @@ func (b *builds) ownVersion() any {
 }
 
 func (b *builds) pinned(path string) bool {
-	return slices.ContainsFunc(b.fixed, func(dir string) bool { return dir != "" && within(path, dir) })
+	return slices.ContainsFunc(b.fixed, func(dir string) bool { return within(path, dir) })
 }
 
 func (b *builds) ofTester(t *load.Tester) uint64 {
@@ -63,8 +64,10 @@ func (b *builds) ofPackage(p *load.Package) uint64 {
 	if m := p.Module; m != nil {
 		d.add(m.Path, m.GoVersion)
 	}
-	if version, ok := strings.CutPrefix(p.Dir, b.fixed[0]); ok && b.pinned(p.Dir) {
-		d.add(filepath.ToSlash(version))
+	for _, dir := range b.fixed {
+		if within(p.Dir, dir) {
+			d.add(filepath.ToSlash(p.Dir[len(dir):])) // It names the version, after any replacement.
+		}
 	}
 	for _, name := range b.sources(p) {
 		d.add(filepath.ToSlash(name), b.disk.file(filepath.Join(p.Dir, name)))
