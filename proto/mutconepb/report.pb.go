@@ -349,7 +349,9 @@ type Settings struct {
 	// The --tests setting.
 	Tests string `protobuf:"bytes,2,opt,name=tests,proto3" json:"tests,omitempty"`
 	// Set for --variants all.
-	AllVariants   bool `protobuf:"varint,3,opt,name=all_variants,json=allVariants,proto3" json:"all_variants,omitempty"`
+	AllVariants bool `protobuf:"varint,3,opt,name=all_variants,json=allVariants,proto3" json:"all_variants,omitempty"`
+	// "bazel" or "plz"; empty for the go command.
+	BuildSystem   string `protobuf:"bytes,4,opt,name=build_system,json=buildSystem,proto3" json:"build_system,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -403,6 +405,13 @@ func (x *Settings) GetAllVariants() bool {
 		return x.AllVariants
 	}
 	return false
+}
+
+func (x *Settings) GetBuildSystem() string {
+	if x != nil {
+		return x.BuildSystem
+	}
+	return ""
 }
 
 // Cache lets a later run tell which of a report's verdicts still hold.
@@ -658,11 +667,12 @@ const file_proto_report_proto_rawDesc = "" +
 	"\x05Shard\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\x12\x14\n" +
-	"\x05whole\x18\x03 \x01(\fR\x05whole\"g\n" +
+	"\x05whole\x18\x03 \x01(\fR\x05whole\"\x8a\x01\n" +
 	"\bSettings\x12\"\n" +
 	"\rgo_test_flags\x18\x01 \x03(\tR\vgoTestFlags\x12\x14\n" +
 	"\x05tests\x18\x02 \x01(\tR\x05tests\x12!\n" +
-	"\fall_variants\x18\x03 \x01(\bR\vallVariants\"\xdb\x01\n" +
+	"\fall_variants\x18\x03 \x01(\bR\vallVariants\x12!\n" +
+	"\fbuild_system\x18\x04 \x01(\tR\vbuildSystem\"\xdb\x01\n" +
 	"\x05Cache\x12$\n" +
 	"\x05bases\x18\x01 \x03(\v2\x0e.mutcone.BasisR\x05bases\x12-\n" +
 	"\bevidence\x18\x02 \x03(\v2\x11.mutcone.EvidenceR\bevidence\x12>\n" +

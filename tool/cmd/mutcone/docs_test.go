@@ -40,6 +40,9 @@ func runArchive(t *testing.T, archive *txtar.Archive) {
 // TestWalkThrough runs the page's sh blocks in one shell. Together they must print its text blocks.
 func TestWalkThrough(t *testing.T) {
 	t.Parallel()
+	if os.Getenv("TEST_SRCDIR") != "" {
+		t.Skip("it installs from the checkout, which Bazel does not give a test")
+	}
 	needs.Program(t, "bash")
 	blocks := map[string]string{}
 	for _, block := range regexp.MustCompile("(?s)```(sh|text)\n(.*?)```").FindAllStringSubmatch(readFromCheckout(t, "docs/pull-requests.md"), -1) {
@@ -86,7 +89,10 @@ func TestCIExamples(t *testing.T) {
 	t.Parallel()
 	needs.Program(t, "bash")
 	host, login := registrytest.Start(t)
-	archive := txtar.Parse([]byte(readFromCheckout(t, "tool/cmd/mutcone/testdata/ci_examples.txtar")))
+	archive, err := txtar.ParseFile("testdata/ci_examples.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
 	archive.Comment = append([]byte("env REGISTRY="+host+" LOGIN='"+login+"'\n"), archive.Comment...)
 	for name, path := range map[string]string{
 		"github.sh": "github/action/action.yml", "gitlab.sh": "gitlab/gitlab-ci.yml", "cloudbuild.sh": "cloudbuild/cloudbuild.yaml",

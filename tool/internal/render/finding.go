@@ -168,6 +168,9 @@ func testName(test *pb.Test, from string) string {
 
 // rerun is the command that tests this mutant alone.
 func (f finding) rerun(settings *pb.Settings) string {
+	if system := settings.GetBuildSystem(); system != "" {
+		return "mutcone " + shellWord(system) + " --mutant " + shellWord(f.Id)
+	}
 	words := []string{"mutcone", "run", "--mutant", f.Id}
 	if settings.GetTests() != "" {
 		words = append(words, "--tests", settings.Tests)

@@ -65,6 +65,14 @@ func TestScoreLine(t *testing.T) {
 	}
 }
 
+func TestRerunUnderBazel(t *testing.T) {
+	report := storetest.Sample()
+	report.Settings.BuildSystem = "bazel"
+	if got := written(t, "text", report); !strings.Contains(got, "Run it alone: mutcone bazel --mutant comparison-0\n") {
+		t.Error(got)
+	}
+}
+
 func TestColor(t *testing.T) {
 	var out strings.Builder
 	if err := Write(&out, "text", storetest.Sample(), Options{Color: true}); err != nil {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -153,5 +154,21 @@ func TestWhatOutlivesARun(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
+	}
+}
+
+// Every release must open testdata/version1.pb whole. Neither it nor the JSON beside it may ever be rewritten.
+func TestFormatVersion1(t *testing.T) {
+	got, err := ReadFile("testdata/version1.pb")
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := os.ReadFile("testdata/version1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := &pb.Report{}
+	if err := protojson.Unmarshal(data, want); err != nil || !proto.Equal(got, want) {
+		t.Errorf("%v\ngot  %v\nwant %v", err, got, want)
 	}
 }
