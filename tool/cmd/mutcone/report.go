@@ -71,17 +71,11 @@ func (p *project) reportToView(cmd *cobra.Command, paths []string, last bool) (*
 	if last {
 		return dir.Latest()
 	}
-	report, err := dir.Load()
-	if err != nil {
-		return nil, err
-	}
-	if report == nil {
-		return dir.Latest()
-	}
-	if _, err := os.Stat(dir.Run().Path()); err == nil {
+	_, noMain := os.Stat(dir.Path())
+	if _, noRun := os.Stat(string(dir.Run())); noMain == nil && noRun == nil {
 		cmd.PrintErrln("mutcone: this is the main report; for the last run's, add --last")
 	}
-	return report, nil
+	return dir.Main()
 }
 
 // narrow keeps the files at or below some paths.

@@ -77,7 +77,7 @@ func (d Dir) All() ([]*pb.Report, error) {
 	return append(runs, own...), err
 }
 
-// Load returns the folder's own report, else its shards as one, else nil.
+// Load returns the folder's own report, else all of its shards as one, else nil.
 func (d Dir) Load() (*pb.Report, error) {
 	if report, err := d.Read(); report != nil || err != nil {
 		return report, err
@@ -89,9 +89,20 @@ func (d Dir) Load() (*pb.Report, error) {
 	return merge.Shards(shards)
 }
 
-// Latest returns the report of the most recent run. A full run clears the run folder, so whatever is there is newer.
+// Main returns the main report, or where there is none the whole of the last run.
+func (d Dir) Main() (*pb.Report, error) { return d.first(d, d.Run()) }
+
+// Latest returns the report of the most recent run, though that be a single shard.
+// A full run clears the run folder, so whatever is there is newer.
 func (d Dir) Latest() (*pb.Report, error) {
-	for _, dir := range []Dir{d.Run(), d} {
+	if shards := d.Run().shards(); len(shards) == 1 {
+		return d.first(shards[0], d.Run(), d)
+	}
+	return d.first(d.Run(), d)
+}
+
+func (d Dir) first(dirs ...Dir) (*pb.Report, error) {
+	for _, dir := range dirs {
 		if report, err := dir.Load(); report != nil || err != nil {
 			return report, err
 		}
