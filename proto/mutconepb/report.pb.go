@@ -489,9 +489,11 @@ type Basis struct {
 	// Folders that were listed, likewise.
 	Folders []string `protobuf:"bytes,4,rep,name=folders,proto3" json:"folders,omitempty"`
 	// Names only.
-	Variables     []string    `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
-	Reach         Basis_Reach `protobuf:"varint,6,opt,name=reach,proto3,enum=mutcone.Basis_Reach" json:"reach,omitempty"`
-	Problems      []*Problem  `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
+	Variables []string    `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
+	Reach     Basis_Reach `protobuf:"varint,6,opt,name=reach,proto3,enum=mutcone.Basis_Reach" json:"reach,omitempty"`
+	Problems  []*Problem  `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
+	// If only some of the tests were asked, a digest of their names. It then serves only runs that ask the same.
+	Cone          uint64 `protobuf:"fixed64,8,opt,name=cone,proto3" json:"cone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -573,6 +575,13 @@ func (x *Basis) GetProblems() []*Problem {
 		return x.Problems
 	}
 	return nil
+}
+
+func (x *Basis) GetCone() uint64 {
+	if x != nil {
+		return x.Cone
+	}
+	return 0
 }
 
 // Evidence names the test binaries behind some verdicts, by the ids of their bases.
@@ -681,7 +690,7 @@ const file_proto_report_proto_rawDesc = "" +
 	"catalogues\x1a=\n" +
 	"\x0fCataloguesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x06R\x05value:\x028\x01\"\xa9\x02\n" +
+	"\x05value\x18\x02 \x01(\x06R\x05value:\x028\x01\"\xbd\x02\n" +
 	"\x05Basis\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x18\n" +
 	"\apackage\x18\x02 \x01(\tR\apackage\x12\x14\n" +
@@ -689,7 +698,8 @@ const file_proto_report_proto_rawDesc = "" +
 	"\afolders\x18\x04 \x03(\tR\afolders\x12\x1c\n" +
 	"\tvariables\x18\x05 \x03(\tR\tvariables\x12*\n" +
 	"\x05reach\x18\x06 \x01(\x0e2\x14.mutcone.Basis.ReachR\x05reach\x12,\n" +
-	"\bproblems\x18\a \x03(\v2\x10.mutcone.ProblemR\bproblems\"N\n" +
+	"\bproblems\x18\a \x03(\v2\x10.mutcone.ProblemR\bproblems\x12\x12\n" +
+	"\x04cone\x18\b \x01(\x06R\x04cone\"N\n" +
 	"\x05Reach\x12\x15\n" +
 	"\x11REACH_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vFOLDER_DATA\x10\x01\x12\r\n" +

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,10 +11,8 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/progress"
 	"github.com/mutcone/mutcone/tool/internal/run"
-	"github.com/mutcone/mutcone/tool/internal/scope"
 	"github.com/mutcone/mutcone/tool/internal/store"
 )
 
@@ -54,8 +51,8 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 		return usageError(err)
 	}
 	options.Keep = checkout.Keep
-	var commit string
-	if options.Scope, commit, err = p.change(cmd.Context()); err != nil {
+	commit, err := p.findChange(cmd.Context(), &options)
+	if err != nil {
 		return err
 	}
 	cached := 0
@@ -138,26 +135,6 @@ func (p *project) runOptions(patterns, testFlags []string) (run.Options, error) 
 		}
 	}
 	return o, nil
-}
-
-// change returns the scope of a diff run, and the commit. Any other run does without git.
-func (p *project) change(ctx context.Context) (_ *pb.Scope, commit string, _ error) {
-	ref := p.config.Run.Diff
-	if len(p.config.Run.Mutants) > 0 && p.config.FromFile("run.diff") {
-		ref = ""
-	}
-	repo, err := git.Open(ctx, p.dir)
-	if err == nil {
-		commit, err = repo.Head(ctx)
-	}
-	if ref == "" {
-		return nil, commit, nil
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	changed, err := scope.Diff(ctx, repo, ref)
-	return changed, commit, err
 }
 
 // describe adds to a report what kind of run made it.

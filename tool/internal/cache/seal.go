@@ -20,6 +20,7 @@ type sighting struct {
 	variables map[string]bool
 	reach     pb.Basis_Reach
 	problems  []*pb.Problem
+	cone      uint64
 	analysed  bool // its early code has been looked at
 }
 
@@ -47,7 +48,7 @@ func (s *sighting) add(paths, opened, variables []string, reach pb.Basis_Reach) 
 
 func (s *sighting) inherit(basis *pb.Basis) {
 	s.add(basis.Files, basis.Folders, basis.Variables, basis.Reach)
-	s.problems = append(s.problems, basis.Problems...)
+	s.problems, s.cone = append(s.problems, basis.Problems...), max(s.cone, basis.Cone)
 }
 
 // Ran notes what a tester's tests have read. It must come before the Seal of any verdict that they gave.
@@ -56,7 +57,7 @@ func (c *Cache) Ran(t *load.Tester, inputs execute.Inputs) {
 	defer c.mu.Unlock()
 	s := c.sightingOf(t)
 	if !s.analysed {
-		s.analysed = true
+		s.analysed, s.cone = true, c.coneOf(t)
 		early := c.early.of(t)
 		s.add(early.files, nil, early.variables, early.reach)
 	}
@@ -109,7 +110,7 @@ func (c *Cache) Seal(report *pb.Report, origin func(id string) (*load.Package, [
 
 // basisOf returns nil if the tester's results must not be used again.
 func (c *Cache) basisOf(t *load.Tester, s *sighting, problems []*pb.Problem) *pb.Basis {
-	basis := &pb.Basis{Package: t.ImportPath, Reach: s.reach, Variables: slices.Sorted(maps.Keys(s.variables))}
+	basis := &pb.Basis{Package: t.ImportPath, Reach: s.reach, Cone: s.cone, Variables: slices.Sorted(maps.Keys(s.variables))}
 	for _, problem := range problems {
 		if problem.GetTest().GetPackage() != t.ImportPath {
 			continue

@@ -16,7 +16,9 @@ const checkpointEvery = 2 * time.Second
 
 func (r *runner) openCache(start time.Time) {
 	if h := r.History; h != nil && !r.Estimate {
-		r.cache = cache.New(cache.Config{Root: r.Root, Reports: h.Dir, Env: r.env, Flags: r.GoTestFlags, Start: start, Earlier: h.Earlier})
+		r.cache = cache.New(cache.Config{
+			Root: r.Root, Reports: h.Dir, Env: r.env, Flags: r.GoTestFlags, Start: start, Earlier: h.Earlier, Cone: r.asked,
+		})
 	}
 }
 

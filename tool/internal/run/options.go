@@ -12,6 +12,8 @@ type Options struct {
 	Patterns []string  // package patterns; none means ./...
 	Scope    *pb.Scope // nil means every line
 
+	Cone *pb.Plan // the tests that can reach Scope; nil means any
+
 	Keep        func(path string) bool // narrows by root-relative path; nil keeps all
 	Function    string                 // regular expression for the enclosing function
 	Mutants     []string               // ids; none means all

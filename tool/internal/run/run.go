@@ -30,7 +30,8 @@ type runner struct {
 	env      gocmd.Env
 	graph    *load.Graph
 	subjects map[*load.Package]*subject
-	cache    *cache.Cache // nil without a History
+	asked    map[*load.Tester][]string // where the cone takes only some of a package's tests
+	cache    *cache.Cache              // nil without a History
 }
 
 // Run mutates and tests. If ctx ends first, it returns the finished verdicts together with the error.
@@ -99,6 +100,9 @@ func (r *runner) load(ctx context.Context) (err error) {
 	for _, p := range r.Scope.GetPackages() {
 		q.Only = append(q.Only, p.Dir)
 	}
-	r.graph, err = load.Load(ctx, q)
+	q.Candidates = r.candidates()
+	if r.graph, err = load.Load(ctx, q); err == nil {
+		r.keepCone()
+	}
 	return err
 }

@@ -179,7 +179,7 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 }
 
 func (s *session) binaryOf(b *bench) execute.Binary {
-	binary := execute.Binary{Package: b.ImportPath, Path: b.binary, Dir: b.Rel, Args: b.Go.Flags.Binary}
+	binary := execute.Binary{Package: b.ImportPath, Path: b.binary, Dir: b.Rel, Args: b.Go.Flags.Binary, Tests: s.asked[b.Tester]}
 	for _, p := range b.Subjects {
 		if subject := s.subjects[p]; subject != nil {
 			binary.Catalogues = append(binary.Catalogues, subject.catalogue)
