@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 func main() {
@@ -33,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	)
 	root.Example = `  mutcone run --diff main    would the tests notice if this branch were wrong?
   mutcone plan               which tests can my uncommitted changes affect?`
+	root.PersistentFlags().Bool("timings", false, "print where the time went, to stderr")
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
@@ -63,7 +65,11 @@ func newGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
 func execute(ctx context.Context, root *cobra.Command) int {
 	started := false
 	onStart(root, func() { started = true })
-	cmd, err := root.ExecuteContextC(ctx)
+	timed, timings := timing.Start(ctx)
+	cmd, err := root.ExecuteContextC(timed)
+	if wanted, _ := root.PersistentFlags().GetBool("timings"); wanted {
+		timings.Print(root.ErrOrStderr())
+	}
 	if err != nil && !started {
 		err = usageError(fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath()))
 	}

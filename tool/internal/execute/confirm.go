@@ -2,6 +2,8 @@ package execute
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 )
@@ -9,12 +11,67 @@ import (
 func (s *Suite) runMutant(ctx context.Context, m *mutant, tests selection, alone bool, args ...string) (*outcome, error) {
 	t := s.trial(tests)
 	t.mutant, t.alone = m, t.alone || alone
-	t.args = append(append(args, "-test.failfast"), t.args...)
+	if !slices.Contains(args, twice) {
+		args = append(args, "-test.failfast")
+	}
+	t.args = append(args, t.args...)
 	o, err := s.pool.run(ctx, s, t)
 	if err == nil && o.passed {
 		s.notePass(tests)
 	}
 	return o, err
+}
+
+const twice = "-test.count=2"
+
+// tryAlone is try for one test. If starting a process costs more than the test, one process runs
+// it twice, which most often confirms a kill there and then.
+func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, error) {
+	tests := selection{t}
+	w := &witness{tests: tests, demotions: s.demotions(tests)}
+	if quick, err := s.quickToRepeat(ctx, t); err != nil {
+		return nil, err
+	} else if !quick || !s.usableAlone(t) {
+		return s.try(ctx, m, func() selection { return tests })
+	}
+	o, err := s.runMutant(ctx, m, tests, false, twice)
+	if err != nil || o.passed {
+		return nil, err
+	}
+	if o.hang != "" || !slices.Equal(o.output.Culprits(), []string{t.name, t.name}) {
+		// It may have failed only the second time, which go test would never see.
+		if o, err = s.runMutant(ctx, m, tests, false); err != nil || o.passed {
+			return nil, err
+		}
+	}
+	if !o.ran {
+		return nil, s.inquire(ctx, tests, o)
+	}
+	return s.detected(m, w, t, o), nil
+}
+
+func (s *Suite) quickToRepeat(ctx context.Context, t *test) (bool, error) {
+	if t.cost.wall > 3*s.startUp || s.flags.counted() || strings.HasPrefix(t.name, "Example") { // an example runs once
+		return false, nil
+	}
+	return t.repeats.get(func() (bool, error) {
+		trial := s.trial(selection{t})
+		trial.args = append([]string{twice}, trial.args...)
+		o, err := s.pool.run(ctx, s, trial)
+		if err != nil || !o.passed {
+			return false, err
+		}
+		s.notePass(selection{t})
+		return true, nil
+	})
+}
+
+func (s *Suite) detected(m *mutant, w *witness, killer *test, o *outcome) *pb.Verdict {
+	m.witness = w
+	if o.hang != "" {
+		return &pb.Verdict{Status: pb.Status_TIMEOUT, Killer: s.name(killer), Reason: o.hang}
+	}
+	return &pb.Verdict{Status: pb.Status_KILLED, Killer: s.name(killer)}
 }
 
 // try runs some tests against a mutant, and returns a verdict only if they detect it. It asks
@@ -45,15 +102,8 @@ func (s *Suite) try(ctx context.Context, m *mutant, choose func() selection) (*p
 // confirm believes a failure that happens twice, or a count that is far over its limit.
 func (s *Suite) confirm(ctx context.Context, m *mutant, w *witness, first *outcome) (*pb.Verdict, error) {
 	killer := s.killer(w.tests, first)
-	detected := func(w *witness, o *outcome) (*pb.Verdict, error) {
-		m.witness = w
-		if o.hang != "" {
-			return &pb.Verdict{Status: pb.Status_TIMEOUT, Killer: s.name(killer), Reason: o.hang}, nil
-		}
-		return &pb.Verdict{Status: pb.Status_KILLED, Killer: s.name(killer)}, nil
-	}
 	if killer != nil && first.hang != "" && first.hang != deadlock && first.hang != endlessWait {
-		return detected(w, first)
+		return s.detected(m, w, killer, first), nil
 	}
 	// The culprit alone is quicker to repeat, and to audit.
 	if len(w.tests) != 1 && killer != nil && killer.seen.infects(m) && s.usableAlone(killer) {
@@ -61,7 +111,7 @@ func (s *Suite) confirm(ctx context.Context, m *mutant, w *witness, first *outco
 		if o, err := s.runMutant(ctx, m, solo.tests, false); err != nil {
 			return nil, err
 		} else if !o.passed && o.ran {
-			return detected(solo, o)
+			return s.detected(m, solo, killer, o), nil
 		}
 	}
 	for i := range 1 + s.repeats(w.tests, 1, 3) {
@@ -74,8 +124,7 @@ func (s *Suite) confirm(ctx context.Context, m *mutant, w *witness, first *outco
 			return nil, err
 		}
 		if !o.passed && o.ran {
-			killer = s.killer(w.tests, o)
-			return detected(w, o)
+			return s.detected(m, w, s.killer(w.tests, o), o), nil
 		}
 		if w.shaky = true; i > 0 {
 			continue

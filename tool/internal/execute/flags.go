@@ -23,6 +23,7 @@ func parseFlags(args []string) flags {
 		name, value, joined := strings.Cut(args[i], "=")
 		target := own[strings.TrimLeft(name, "-")]
 		switch {
+		case args[i] == "-test.count=1": // the default, which would override mutcone's own
 		case target == nil || name[0] != '-' || !joined && i+1 == len(args):
 			f.rest = append(f.rest, args[i])
 		case joined:
@@ -41,6 +42,13 @@ func parseFlags(args []string) flags {
 
 // subtests reports whether the user's -run reaches below top-level tests, so that it cannot be narrowed.
 func (f flags) subtests() bool { return strings.Contains(f.run, "/") }
+
+// counted reports whether the user runs tests more than once.
+func (f flags) counted() bool {
+	return slices.ContainsFunc(f.rest, func(arg string) bool {
+		return strings.Contains(arg, "test.cpu") || strings.Contains(arg, "test.count")
+	})
+}
 
 func (f flags) list() []string {
 	pattern := cmp.Or(f.run, ".")

@@ -24,7 +24,8 @@ type Binary struct {
 	// Env returns the whole environment, given a worker's private view of Root and its temp folder.
 	Env        func(root, temp string) ([]string, error)
 	Catalogues []*pb.Catalogue // of the instrumented packages linked into it
-	// Tests, if not nil, are the only top-level tests that can be affected. The others run only if these fail without them.
+	// Tests, if not nil, are the only top-level tests that can be affected. The others run only in a
+	// quick suite, where they may trip over what a mutant leaves behind, or if these fail without them.
 	Tests []string
 }
 
@@ -38,11 +39,12 @@ type Suite struct {
 	copied []string // folders that the tests need real copies of
 	inputs inputs
 
-	tests  []*test // in the order in which they run
-	byName map[string]*test
-	whole  probed // all reliable tests together
-	narrow bool   // whole is limited to Binary.Tests
-	solos  bool   // every test has been probed alone
+	tests   []*test // in the order in which they run
+	byName  map[string]*test
+	whole   probed        // all reliable tests together
+	narrow  bool          // whole is limited to Binary.Tests
+	startUp time.Duration // what the quickest test takes alone
+	solos   bool          // every test has been probed alone
 
 	mu     sync.Mutex // guards the standing of every test, and of the binary
 	binary standing   // for failures outside any test
@@ -61,19 +63,35 @@ type test struct {
 	name string
 	probed
 	standing
-	again  sync.Mutex // guards varies
-	varies *bool      // whether its path differs from run to run; nil until that matters
+	varies  memo // whether its path differs from run to run
+	repeats memo // whether it passes twice in one process
+}
+
+// A memo is a fact that costs a run, and is found out when it first matters.
+type memo struct {
+	mu           sync.Mutex
+	known, value bool
+}
+
+func (m *memo) get(find func() (bool, error)) (_ bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.known {
+		m.value, err = find()
+		m.known = err == nil
+	}
+	return m.value, err
 }
 
 // Open runs the binary's tests once without a mutant, and sets aside those that fail.
 func (p *Pool) Open(ctx context.Context, b Binary) (*Suite, error) {
-	s := &Suite{Binary: b, pool: p, flags: parseFlags(b.Args), byName: map[string]*test{}, narrow: b.Tests != nil}
+	s := &Suite{Binary: b, pool: p, flags: parseFlags(b.Args), byName: map[string]*test{}}
 	if err := s.number(); err != nil {
 		return nil, err
 	}
 	var first *outcome
 	g, early := errgroup.WithContext(ctx)
-	g.Go(func() (err error) { first, err = s.probeWhole(early); return err })
+	g.Go(func() (err error) { first, err = s.firstProbe(early); return err })
 	var listing *outcome
 	g.Go(func() (err error) {
 		listing, err = p.run(early, s, trial{args: s.flags.list(), limit: cost{wall: s.flags.timeout}})
@@ -106,9 +124,21 @@ func (s *Suite) number() error {
 	return nil
 }
 
-func (s *Suite) probeWhole(ctx context.Context) (*outcome, error) {
+// firstProbe narrows the suite to Binary.Tests if it turns out not to be quick.
+func (s *Suite) firstProbe(ctx context.Context) (*outcome, error) {
+	if s.Tests != nil {
+		const quick = 4 * bystanderTime
+		if o, err := s.probeWhole(ctx, cost{cpu: quick, wall: quick}); err != nil || o.hang == "" {
+			return o, err
+		}
+		s.narrow = true
+	}
+	return s.probeWhole(ctx, cost{wall: s.flags.timeout})
+}
+
+func (s *Suite) probeWhole(ctx context.Context, limit cost) (*outcome, error) {
 	t := s.trial(nil)
-	t.probe, t.observe, t.limit = true, true, cost{wall: s.flags.timeout}
+	t.probe, t.observe, t.limit = true, true, limit
 	return s.pool.run(ctx, s, t)
 }
 
@@ -134,7 +164,7 @@ func (s *Suite) settle(ctx context.Context, o *outcome) (err error) {
 				return err
 			}
 		}
-		if o, err = s.probeWhole(ctx); err != nil {
+		if o, err = s.probeWhole(ctx, cost{wall: s.flags.timeout}); err != nil {
 			return err
 		}
 	}
@@ -144,9 +174,9 @@ func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
-// members returns the tests that belong to the suite, reliable or not.
+// members returns the tests that can be affected, reliable or not.
 func (s *Suite) members() []*test {
-	if !s.narrow {
+	if s.Tests == nil {
 		return s.tests
 	}
 	wanted := slices.Sorted(slices.Values(s.Tests))
@@ -161,7 +191,8 @@ func (s *Suite) probeSolos(ctx context.Context) error {
 	if s.solos || s.flags.subtests() {
 		return nil
 	}
-	err := each(ctx, s.pool, s.members(), func(ctx context.Context, t *test) error {
+	members := s.members()
+	err := each(ctx, s.pool, members, func(ctx context.Context, t *test) error {
 		o, err := s.probeSolo(ctx, t)
 		if err != nil {
 			return err
@@ -169,7 +200,9 @@ func (s *Suite) probeSolos(ctx context.Context) error {
 		t.probed = probed{o.seen, o.cost}
 		return nil
 	})
-	s.solos = err == nil
+	if s.solos = err == nil; s.solos && len(members) > 0 {
+		s.startUp = slices.MinFunc(members, func(a, b *test) int { return cmp.Compare(a.cost.wall, b.cost.wall) }).cost.wall
+	}
 	return err
 }
 

@@ -34,7 +34,7 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 	}
 	if mayDiffer {
 		for _, t := range s.likeliest(m, reaching) {
-			if verdict, err := s.try(ctx, m, func() selection { return selection{t} }); verdict != nil || err != nil {
+			if verdict, err := s.tryAlone(ctx, m, t); verdict != nil || err != nil {
 				return verdict, err
 			}
 		}
@@ -47,16 +47,10 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 
 // varies probes a test again. If its path or its values differ, then that it did not infect a mutant proves nothing.
 func (s *Suite) varies(ctx context.Context, t *test) (bool, error) {
-	t.again.Lock()
-	defer t.again.Unlock()
-	if t.varies == nil {
+	return t.varies.get(func() (bool, error) {
 		o, err := s.probeSolo(ctx, t)
-		if err != nil {
-			return false, err
-		}
-		t.varies = new(!o.passed || o.cost.ticks != t.cost.ticks || !slices.Equal(o.seen, t.seen))
-	}
-	return *t.varies, nil
+		return err == nil && (!o.passed || o.cost.ticks != t.cost.ticks || !slices.Equal(o.seen, t.seen)), err
+	})
 }
 
 // likeliest returns the tests worth a process of their own.
@@ -111,13 +105,13 @@ func (s *Suite) together(reaching selection) selection {
 		return nil
 	}
 	quickest := slices.SortedStableFunc(slices.Values(members), func(a, b *test) int { return cmp.Compare(a.cost.wall, b.cost.wall) })
-	chosen, startUp, left := map[*test]bool{}, quickest[0].cost.wall, bystanderTime
+	chosen, left := map[*test]bool{}, bystanderTime
 	for _, t := range reaching {
 		chosen[t] = true
 	}
 	for _, t := range quickest {
 		if !chosen[t] {
-			left -= t.cost.wall - startUp
+			left -= t.cost.wall - s.startUp
 			chosen[t] = left >= 0
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mutcone/mutcone/tool/internal/hook"
 	"github.com/mutcone/mutcone/tool/internal/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/timing"
 	"github.com/mutcone/mutcone/tool/internal/transcript"
 )
 
@@ -21,6 +22,20 @@ type trial struct {
 	observe bool // log the files and variables that the tests read
 	alone   bool // no other trial may run meanwhile
 	limit   cost // a zero field is no limit
+}
+
+func (t trial) phase(o *outcome) string {
+	switch {
+	case t.probe:
+		return "probe"
+	case t.mutant == nil:
+		return "control"
+	case o.passed:
+		return "mutant passes"
+	case o.hang == "":
+		return "mutant fails"
+	}
+	return "mutant hangs"
 }
 
 // An outcome is how a trial ended.
@@ -109,6 +124,7 @@ func (w *worker) run(ctx context.Context, s *Suite, t trial, yield func()) (*out
 		}
 	}
 	o.cost = cost{ticks: w.board.Ticks, cpu: used.CPU, wall: time.Since(began), memory: used.Memory, output: o.output.Size.Load()}
+	timing.Add(ctx, t.phase(o), o.cost.wall)
 	if t.probe {
 		o.seen = w.board.collect(s)
 	}

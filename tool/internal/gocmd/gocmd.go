@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 // Go runs the go command in one module or workspace.
@@ -53,6 +55,7 @@ func (g Go) Environ() []string {
 }
 
 func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
+	defer timing.Span(ctx, "go "+args[0])()
 	cmd := exec.CommandContext(ctx, "go", args...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = g.Dir, g.Environ(), &stderr, 2*time.Second

@@ -18,6 +18,7 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/load"
 	"github.com/mutcone/mutcone/tool/internal/mutate"
+	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 // subject is a mutated package.
@@ -164,6 +165,7 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 	}
 	c.cpus <- struct{}{}
 	defer func() { <-c.cpus }()
+	defer timing.Span(ctx, "mutate")()
 	in := mutate.Input{
 		ImportPath: p.ImportPath, GoVersion: "go" + cmp.Or(p.Module.GoVersion, "1.16"), GOARCH: c.env.GOARCH,
 		Importer: importer, Hook: path.Join(p.Module.Path, hookFolder),
