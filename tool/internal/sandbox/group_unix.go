@@ -35,7 +35,8 @@ func (g *group) end() {
 	_ = syscall.Kill(-g.pid, syscall.SIGKILL) // most often they have all exited
 }
 
-func peakMemory(state *os.ProcessState) int64 {
+// PeakMemory returns that of an exited process, or of the largest descendant that it waited for.
+func PeakMemory(state *os.ProcessState) int64 {
 	peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // int32 on some platforms
 	if runtime.GOOS == "darwin" {
 		return peak

@@ -50,8 +50,8 @@ func (g *group) sample() Sample {
 	return Sample{CPU: time.Duration(times.user+times.kernel) * 100, Memory: int64(limits.PeakProcessMemoryUsed)}
 }
 
-// peakMemory is left to the samples.
-func peakMemory(*os.ProcessState) int64 { return 0 }
+// PeakMemory is left to the samples.
+func PeakMemory(*os.ProcessState) int64 { return 0 }
 
 // EndStrays has nothing to do: no process leaves its job object.
 func EndStrays(string) {}

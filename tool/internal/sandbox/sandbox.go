@@ -130,5 +130,5 @@ func (p *Process) End() Sample {
 	_ = p.cmd.Process.Kill() // in case it has moved to another group
 	<-p.Done
 	state := p.cmd.ProcessState
-	return Sample{CPU: state.UserTime() + state.SystemTime(), Memory: peakMemory(state)}
+	return Sample{CPU: state.UserTime() + state.SystemTime(), Memory: PeakMemory(state)}
 }
