@@ -79,8 +79,16 @@ func evaluated(n ast.Node, match func(ast.Node) bool) (found bool) {
 
 // readsShared reports whether n reads memory that a call could write.
 func (f *file) readsShared(n ast.Node) bool {
+	var skip token.Pos
 	return evaluated(n, func(n ast.Node) bool {
+		if n.Pos() < skip {
+			return false
+		}
 		switch n := n.(type) {
+		case *ast.CallExpr:
+			if _, ok := f.callee(n).(*types.Func); ok {
+				skip = n.End() // a call reads its arguments in its own turn, wrapped or not
+			}
 		case *ast.Ident:
 			v, ok := f.info.Uses[n].(*types.Var)
 			return ok && (v.Kind() == types.PackageVar || v.IsField() || f.usage.shared[v.Pos()])

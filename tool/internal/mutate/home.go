@@ -158,10 +158,11 @@ func restrictsOperand(op token.Token) bool {
 //	2*time.Second   becomes   Pick(k, 2*time.Second, 3*time.Second)
 func (c *constantExpr) wirePick(x fault) func(key string) {
 	code, want, argument := flatten(c.patched(c.expr, x)), types.Default(c.info.TypeOf(c.expr)), ""
-	if c.isShiftCount() {
+	got, _ := c.eval(code)
+	if c.isShiftCount() && types.Default(got.Type) != got.Type {
 		want = types.Typ[types.Uint64]
 	}
-	if got, _ := c.eval(code); !types.Identical(types.Default(got.Type), want) {
+	if !types.Identical(types.Default(got.Type), want) {
 		name, ok := c.spell(want)
 		if !ok {
 			return nil
