@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,7 @@ Paths name shards that lie elsewhere, as folders or report.pb files; those are n
 			if err != nil {
 				return err
 			}
+			debug.SetGCPercent(40) // Two whole reports stay live, and by default the heap would be twice that.
 			run, err := p.reportToMerge(args)
 			if err != nil {
 				return err

@@ -159,6 +159,7 @@ func (d *disk) walk(t *tree, sum digest, dir string, withGo bool) {
 	}
 	for _, entry := range entries {
 		switch path := filepath.Join(dir, entry.Name()); {
+		case entry.Name() == "node_modules" || entry.Name() == "plz-out": // Huge, and made from the rest.
 		case entry.IsDir():
 			d.walk(t, sum, path, withGo || entry.Name() == "testdata")
 		case withGo || filepath.Ext(path) != ".go":

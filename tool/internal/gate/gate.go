@@ -36,7 +36,15 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 	} else if full == (Limits{}) && diff != (Limits{}) {
 		out.Notes = append(out.Notes, "no gate was checked: the --threshold-diff-* gates apply only to a run with --diff")
 	}
-	if limits == (Limits{}) || report.Estimate {
+	if report.Estimate {
+		return out
+	}
+	s := score(report)
+	reason := s.unfit(report)
+	if limits == (Limits{}) {
+		if reason != "" {
+			out.Notes = append(out.Notes, reason)
+		}
 		return out
 	}
 	if report.GetShard().GetCount() > 1 {
@@ -48,8 +56,7 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 		}
 		out.Notes = append(out.Notes, "one shard cannot pass a gate: 'mutcone report merge' checks the gates on all of them")
 	}
-	s := score(report)
-	if reason := s.unfit(report); reason != "" {
+	if reason != "" {
 		out.Failures = append(out.Failures, "no gate passes: "+reason)
 	}
 	for _, check := range [][2]string{

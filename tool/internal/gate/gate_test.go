@@ -67,6 +67,7 @@ func TestKindsOfRun(t *testing.T) {
 		{"s", diff, off, strict, "threshold-diff-total", ""},
 		{"s", diff, strict, off, "", "a diff run checks only"},
 		{"", diff, off, strict, "", ""},
+		{"", func(*pb.Report) {}, off, off, "", "no mutant was tested"},
 		{"s", func(*pb.Report) {}, off, strict, "", "only to a run with --diff"},
 		{"s", shard, strict, off, "", "report merge"},
 		{"s", shard, Limits{MaxSurvivors: new(0)}, off, "max-survivors", "report merge"},
