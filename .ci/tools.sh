@@ -34,9 +34,10 @@ need_gazelle() {
   ln -sfn "$dir/gazelle" "$cache/bin/gazelle"
 }
 
-# need_bazel VERSION installs bazel-VERSION.
+# need_bazel VERSION installs bazel-VERSION, and for Bazel 7 bazel-VERSION-workspace, which has Bzlmod off.
 need_bazel() {
-  ln -sfn "$("$ci/bazel/install.sh" "$cache/bazel" "$1")" "$cache/bin/bazel-$1"
+  "$ci/bazel/install.sh" "$cache/bazel" "$1" >/dev/null
+  ln -sf "$cache"/bazel/bin/bazel-"$1"* "$cache/bin"
 }
 
 need_please() { from_conda please=17.27.0 plz; }

@@ -55,7 +55,7 @@ echo 'block *' >"$prefix/downloader.cfg"
   echo "startup --output_user_root=$prefix/out-$version"
   echo "startup --install_base=$prefix/install-$version"
   echo "startup --max_idle_secs=900"
-  echo "build --disk_cache=$prefix/disk-cache"
+  echo "common --disk_cache=$prefix/disk-cache"
   echo "common --registry=file://$prefix/registry --lockfile_mode=off --check_direct_dependencies=off"
   echo "common --repo_env=GOROOT=$(go env GOROOT) --repo_env=GOPROXY=$GOPROXY --repo_env=GO_REPOSITORY_USE_HOST_CACHE=1"
   for dir in "$m"/*; do echo "common --override_module=$(basename "$dir")=$dir"; done
@@ -86,7 +86,10 @@ cat >"$prefix/bin/bazel-$version" <<W
 #!/bin/sh
 JAVA_HOME=$conda/lib/jvm exec $conda/bin/bazel-real --nohome_rc --nosystem_rc --bazelrc=$prefix/bazelrc-$version "\$@"
 W
-chmod +x "$prefix/bin/bazel-$version"
+if [ "$major" = 7 ]; then
+  printf '#!/bin/sh\nexec %s --bazelrc=%s "$@"\n' "$prefix/bin/bazel-$version" "$prefix/workspace-bazelrc" >"$prefix/bin/bazel-$version-workspace"
+fi
+chmod +x "$prefix"/bin/*
 
 # conda-forge's embedded helpers keep the build machine's RPATH and can't find libprotobuf or libstdc++.
 # Unpack them, point them at the conda prefix, and restore the mtime that Bazel checks.

@@ -3,6 +3,7 @@ package tests
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -33,7 +34,9 @@ func newBazelWorkspace(t testing.TB, version, sub string, rc ...string) bazelWor
 	for _, file := range []string{"MODULE.bazel", "WORKSPACE"} {
 		w.edit(file, `"../.."`, strconv.Quote(w.checkout))
 	}
-	w.write(".bazelrc", w.read(".bazelrc")+"common --noshow_progress --color=no\n"+strings.Join(rc, "\n")+"\n")
+	// The sandbox has a /tmp of its own, which would hide a checkout that lies there.
+	rc = append(rc, "common --noshow_progress --color=no", "build --sandbox_add_mount_pair="+strconv.Quote(w.checkout))
+	w.write(".bazelrc", w.read(".bazelrc")+strings.Join(rc, "\n")+"\n")
 	w.commit()
 	t.Cleanup(func() { w.must(program, "clean", "--expunge") })
 	return w
@@ -58,6 +61,9 @@ func (w bazelWorkspace) bazel(args ...string) (outcome, []spawn) {
 	w.Helper()
 	log := filepath.Join(w.TempDir(), "log.json")
 	o := w.run(w.program, append(args, "--execution_log_json_file="+log)...)
+	if _, err := os.Stat(log); err != nil {
+		w.Fatal(o.stderr)
+	}
 	return o, w.spawns(log)
 }
 

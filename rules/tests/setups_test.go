@@ -15,7 +15,7 @@ import (
 const oneStdlib = "build --@io_bazel_rules_go//go/config:pure --experimental_output_paths=strip"
 
 func TestWorkspaceFile(t *testing.T) {
-	w := newBazelWorkspace(t, "7.7.1", "", uncached, oneStdlib, "import "+tool(t, "bazel/workspace-bazelrc"))
+	w := newBazelWorkspace(t, "7.7.1-workspace", "", uncached, oneStdlib)
 	w.check(os.Remove(filepath.Join(w.dir, "MODULE.bazel")))
 	w.passesExample("linux-sandbox")
 	w.sameAsGo(w.report("bazel", "--program", w.program))
