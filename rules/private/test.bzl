@@ -46,6 +46,7 @@ def _report_impl(ctx):
             "report": report.path,
             "results": [f.path for f in results],
             "selection": selection,
+            "system": "bazel",
         },
         inputs = depset(catalogues + results),
         outputs = [report],

@@ -50,7 +50,7 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	merge := action.MergeOf(files)
-	merge.Selection = request.Selection
+	merge.Selection, merge.System = request.Selection, cmd.Name()
 	report, seen, err := merge.Report()
 	if err != nil {
 		return err

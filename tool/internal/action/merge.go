@@ -15,6 +15,7 @@ type Merge struct {
 	Results    []string       `json:"results"`
 	Selection  Selection      `json:"selection"`
 	Diff       JSON[*pb.Diff] `json:"diff"`
+	System     string         `json:"system"` // "bazel" or "plz"
 	Output     string         `json:"report"`
 }
 
@@ -63,6 +64,6 @@ func (m Merge) Report() (report *pb.Report, seen map[string]bool, err error) {
 		}
 	}
 	report = merge.Report(catalogues, results)
-	report.Diff = m.Diff.Message
+	report.Diff, report.Settings = m.Diff.Message, &pb.Settings{BuildSystem: m.System}
 	return report, seen, nil
 }

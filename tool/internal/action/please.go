@@ -36,7 +36,7 @@ func Please(ctx context.Context, step string, args []string) error {
 			return err
 		}
 		merge := MergeOf(files)
-		merge.Output = os.Getenv("OUT")
+		merge.Output, merge.System = os.Getenv("OUT"), "plz"
 		return merge.Do(ctx)
 	}
 	return fmt.Errorf("unknown step %q; mutcone.build_defs and mutcone-action must be of one version", step)
