@@ -10,7 +10,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,8 +17,6 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/roots"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
 
 // goCommand runs go in a folder of the scratch copy, and decodes the JSON values that it prints.
@@ -56,56 +53,6 @@ var (
 	downloading        = regexp.MustCompile(`(?m)^go: downloading .*$`)
 	passedOver         = regexp.MustCompile(`(^|/)(testdata|vendor)/`)
 )
-
-type listed struct {
-	ImportPath, Dir, ForTest string
-	Deps                     []string
-}
-
-// candidates asks the go command which test binaries link a package that holds a changed file, at any depth.
-func (c *Checker) candidates(ctx context.Context, s *snapshot.Snapshot, changes []snapshot.Change, all bool) (packages []*pb.PlannedPackage, problems []string) {
-	byDir, binaries, modules := map[string]string{}, map[string]listed{}, map[string]string{}
-	c.byDir = byDir
-	for _, file := range s.Files {
-		if path.Base(file.Path) != "go.mod" || passedOver.MatchString(file.Path) {
-			continue
-		}
-		module := path.Dir(file.Path)
-		failure, err := goCommand(ctx, c, module, func(p listed) {
-			if name, ok := strings.CutSuffix(p.ImportPath, ".test"); ok && byDir[p.Dir] == name {
-				binaries[name], modules[name] = p, module
-			} else if p.ForTest == "" {
-				byDir[p.Dir] = p.ImportPath
-			}
-		}, "list", "-e", "-test", "-json=ImportPath,Dir,ForTest,Deps", "./...")
-		if err != nil || failure != "" {
-			problems = append(problems, fmt.Sprintf("the module in %s: %v", module, cmp.Or(err, errors.New(failure))))
-		}
-	}
-	if len(byDir) == 0 {
-		problems = append(problems, "the go command finds no packages")
-	}
-	// A test file is linked by its own package's binary only.
-	linked, own := map[string]bool{}, map[string]bool{}
-	for _, change := range changes {
-		all = all || path.Base(change.Path) == "go.mod" || path.Base(change.Path) == "go.work"
-		for dir := range roots.Ancestors(path.Dir(change.Path)) {
-			if name, ok := byDir[c.path(dir)]; ok {
-				own[name], linked[name] = true, linked[name] || !strings.HasSuffix(change.Path, "_test.go")
-				break
-			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(binaries)) {
-		if all || own[name] || slices.ContainsFunc(binaries[name].Deps, func(dep string) bool {
-			dep, _, _ = strings.Cut(dep, " ") // "p [q.test]"
-			return linked[dep]
-		}) {
-			packages = append(packages, &pb.PlannedPackage{ImportPath: name, ModuleDir: modules[name]})
-		}
-	}
-	return packages, problems
-}
 
 // results is what some runs of go test showed.
 type results struct {

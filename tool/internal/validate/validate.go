@@ -1,4 +1,4 @@
-// Package validate checks plans against what tests really do. Its oracles share no analysis with the planner.
+// Package validate checks plans against what tests really do. Its oracles read Go code in their own way, not through the planner.
 package validate
 
 import (
@@ -64,7 +64,7 @@ func (c *Checker) Time(ctx context.Context, name string) error {
 	if err := c.export(ctx, s); err != nil {
 		return err
 	}
-	packages, _ := c.candidates(ctx, s, nil, true)
+	packages, _ := c.candidates(ctx, s, nil, nil, true)
 	results, err := c.runExcept(ctx, packages, "")
 	c.seconds = results.seconds
 	return err
@@ -87,8 +87,12 @@ func (c *Checker) Change(ctx context.Context, r snapshot.Range) (*pb.CheckedChan
 		return nil, err
 	}
 	changes := snapshot.Diff(base, head)
+	upgraded, all, err := upgrades(ctx, base, head, changes)
+	if err != nil {
+		return nil, err
+	}
 	var packages []*pb.PlannedPackage
-	packages, result.Unchecked = c.candidates(ctx, head, changes, c.options.AllPackages)
+	packages, result.Unchecked = c.candidates(ctx, head, changes, upgraded, all || c.options.AllPackages)
 	if packages = leftOut(packages, planned); len(packages) == 0 {
 		return result, ctx.Err()
 	}
