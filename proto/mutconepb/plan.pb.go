@@ -293,9 +293,11 @@ type PlannedPackage struct {
 	// Every test is to run, so no filter is needed.
 	All bool `protobuf:"varint,5,opt,name=all,proto3" json:"all,omitempty"`
 	// Its other targets, sorted.
-	Skipped       []string `protobuf:"bytes,6,rep,name=skipped,proto3" json:"skipped,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Skipped []string `protobuf:"bytes,6,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	// Its module lies under a go.work that does not use it, so the go command needs GOWORK=off.
+	OutsideWorkspace bool `protobuf:"varint,7,opt,name=outside_workspace,json=outsideWorkspace,proto3" json:"outside_workspace,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *PlannedPackage) Reset() {
@@ -368,6 +370,13 @@ func (x *PlannedPackage) GetSkipped() []string {
 		return x.Skipped
 	}
 	return nil
+}
+
+func (x *PlannedPackage) GetOutsideWorkspace() bool {
+	if x != nil {
+		return x.OutsideWorkspace
+	}
+	return false
 }
 
 type DiscoveryGap struct {
@@ -730,7 +739,7 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\areasons\x18\x06 \x03(\v2\x0f.mutcone.ReasonR\areasons\"0\n" +
 	"\x06Reason\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x12\n" +
-	"\x04path\x18\x02 \x03(\tR\x04path\"\xa4\x01\n" +
+	"\x04path\x18\x02 \x03(\tR\x04path\"\xd1\x01\n" +
 	"\x0ePlannedPackage\x12\x1f\n" +
 	"\vimport_path\x18\x01 \x01(\tR\n" +
 	"importPath\x12\x10\n" +
@@ -739,7 +748,8 @@ const file_proto_plan_proto_rawDesc = "" +
 	"module_dir\x18\x03 \x01(\tR\tmoduleDir\x12\x14\n" +
 	"\x05tests\x18\x04 \x03(\tR\x05tests\x12\x10\n" +
 	"\x03all\x18\x05 \x01(\bR\x03all\x12\x18\n" +
-	"\askipped\x18\x06 \x03(\tR\askipped\"4\n" +
+	"\askipped\x18\x06 \x03(\tR\askipped\x12+\n" +
+	"\x11outside_workspace\x18\a \x01(\bR\x10outsideWorkspace\"4\n" +
 	"\fDiscoveryGap\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x10\n" +
 	"\x03why\x18\x02 \x01(\tR\x03why\"j\n" +

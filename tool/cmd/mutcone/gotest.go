@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,10 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 		goTest := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"test"}, p.goTestArgs(batch), flags)...)
 		goTest.Dir = filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir))
 		goTest.Stdout, goTest.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		if batch.OutsideWorkspace {
+			goTest.Env = append(goTest.Environ(), "GOWORK=off")
+		}
+		goTest.Cancel, goTest.WaitDelay = func() error { return goTest.Process.Signal(os.Interrupt) }, 2*time.Second
 		var quiet bytes.Buffer // a package that only has to build is no news when it does
 		if i < len(compile) {
 			goTest.Stdout = &quiet

@@ -250,3 +250,6 @@ func (p *Package) Targets() []string {
 func (p *Package) HasTests() bool {
 	return !p.hidden && slices.ContainsFunc(p.files, func(f *file) bool { return f.side == tests })
 }
+
+// OutsideWorkspace reports whether the package's module lies under a go.work that does not use it.
+func (p *Package) OutsideWorkspace() bool { return p.graph.roots.OutsideWorkspace(p.Module) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/roots"
 )
 
 // maxCommand keeps a command line within what Windows allows, and xargs too.
@@ -13,9 +14,11 @@ const maxCommand = 30_000
 
 // Batch is one run of go test: packages of one module whose chosen tests one filter matches, and none of their others.
 type Batch struct {
-	ModuleDir string
-	Packages  []string // import paths
+	ModuleDir        string
+	OutsideWorkspace bool
+	Packages         []string // import paths
 
+	folders         []string // of the packages, from the module's
 	chosen, skipped map[string]bool
 	filtered        bool // false if every test of every package is to run
 	unnamed         bool // its packages' tests are not listed, so it can take no filter
@@ -40,7 +43,10 @@ func Batches(packages []*pb.PlannedPackage, complete bool) []*Batch {
 			i := slices.IndexFunc(batches, func(b *Batch) bool { return b.unnamed == unnamed && len(parts) == 1 && b.fits(pkg, part) })
 			if i < 0 {
 				i = len(batches)
-				batches = append(batches, &Batch{ModuleDir: pkg.GetModuleDir(), unnamed: unnamed, chosen: map[string]bool{}, skipped: map[string]bool{}})
+				batches = append(batches, &Batch{
+					ModuleDir: pkg.GetModuleDir(), OutsideWorkspace: pkg.GetOutsideWorkspace(),
+					unnamed: unnamed, chosen: map[string]bool{}, skipped: map[string]bool{},
+				})
 			}
 			batches[i].add(pkg, part, len(parts) == 1)
 		}
@@ -75,6 +81,8 @@ func (b *Batch) fits(pkg *pb.PlannedPackage, names []string) bool {
 
 func (b *Batch) add(pkg *pb.PlannedPackage, names []string, whole bool) {
 	b.Packages = append(b.Packages, pkg.GetImportPath())
+	folder, _ := roots.Below(pkg.GetModuleDir(), pkg.GetDir())
+	b.folders = append(b.folders, strings.TrimSuffix("./"+folder, "/"))
 	b.size += size(names...) + size(pkg.GetImportPath())
 	b.filtered = b.filtered || !pkg.GetAll() || !whole
 	if !whole {
@@ -99,7 +107,7 @@ func (b *Batch) pattern(benchmarks bool) string {
 	return "^(" + strings.Join(names, "|") + ")$"
 }
 
-// Args returns the filters and packages for go test.
+// Args returns the filters and packages for go test. It names folders, since a Gazelle prefix means nothing to the go command.
 func (b *Batch) Args() []string {
 	var args []string
 	if b.filtered {
@@ -108,5 +116,5 @@ func (b *Batch) Args() []string {
 	if pattern := b.pattern(true); pattern != "^$" {
 		args = append(args, "-bench="+pattern)
 	}
-	return append(args, b.Packages...)
+	return append(args, b.folders...)
 }

@@ -21,6 +21,7 @@ func TestBatchesRunExactlyTheSelection(t *testing.T) {
 		packages, want := map[string]*pb.PlannedPackage{}, map[string]int{}
 		for i := range random.IntN(6) {
 			pkg := &pb.PlannedPackage{ImportPath: fmt.Sprint("m/p", i), ModuleDir: fmt.Sprint(random.IntN(2))}
+			pkg.Dir = pkg.ModuleDir + "/" + pkg.ImportPath
 			share, padding := random.Float64()*1.5, strings.Repeat("x", round%20/19*9000)
 			for j := range 1 + random.IntN(8) {
 				if name := fmt.Sprint("Test", j, padding); random.Float64() < share {
@@ -41,7 +42,8 @@ func TestBatchesRunExactlyTheSelection(t *testing.T) {
 			if pattern, ok := strings.CutPrefix(args[0], "-run="); ok {
 				args, filter = args[1:], regexp.MustCompile(pattern)
 			}
-			for _, importPath := range args {
+			for _, folder := range args {
+				importPath := strings.TrimPrefix(folder, "./")
 				pkg := packages[importPath]
 				for _, name := range slices.Concat(pkg.Tests, pkg.Skipped) {
 					if filter.MatchString(name) && pkg.ModuleDir == batch.ModuleDir {

@@ -231,7 +231,7 @@ func TestReach(t *testing.T) {
 	repo := abc(t, files{"A.go": "package m\n\nfunc A() {}\n\nfunc D() {}\n", "p/p_test.go": "package p\nimport \"m\"\nfunc TestD() { m.D() }\n", "_x/x.go": "package x\n"})
 	reach := func(dir, name string, line uint32) (*pb.Plan, error) {
 		file := &pb.FileScope{Path: name, Lines: []*pb.LineRange{{First: line, Last: line}}}
-		return plan.New(repo.Repo, plan.Options{}).Reach(t.Context(), &pb.Scope{Packages: []*pb.PackageScope{{Dir: dir, Files: []*pb.FileScope{file}}}})
+		return plan.New(repo.Repo, plan.Options{NoTests: true}).Reach(t.Context(), &pb.Scope{Packages: []*pb.PackageScope{{Dir: dir, Files: []*pb.FileScope{file}}}})
 	}
 	planned, err := reach(".", "A.go", 5)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/gate"
 	"github.com/mutcone/mutcone/tool/internal/graph"
 	"github.com/mutcone/mutcone/tool/internal/render"
 )
@@ -30,7 +31,7 @@ func WriteText(w io.Writer, plan *pb.Plan) error {
 	for _, pkg := range slices.Sorted(maps.Keys(groups)) {
 		group := groups[pkg]
 		fmt.Fprintf(out, "\n%s (%d of %d)\n", render.Plain(cmp.Or(pkg, "Other targets")), len(group), len(group)+skipped[pkg])
-		writeGroup(out, pkg, group, skipped[pkg] == 0)
+		writeGroup(out, pkg, group, skipped)
 	}
 
 	fmt.Fprint(out, "\n", Summary(plan))
@@ -46,14 +47,15 @@ func Summary(plan *pb.Plan) string {
 	return fmt.Sprintf("Selected %d of %s; by package it would be %d.\n", len(plan.GetSelected()), Count(plan.GetTotal(), "test"), plan.GetByPackage())
 }
 
-func writeGroup(out io.Writer, pkg string, group []*pb.Target, whole bool) {
+// writeGroup prints one package. skipped has an entry for each package of the plan.
+func writeGroup(out io.Writer, pkg string, group []*pb.Target, skipped map[string]int) {
 	const longestAligned = 48
 	names, ways, width := make([]string, len(group)), make([]string, len(group)), 0
 	for i, t := range group {
-		names[i], ways[i] = render.Plain(cmp.Or(t.GetName(), t.GetId())), way(pkg, t.GetReasons()[0])
+		names[i], ways[i] = render.Plain(cmp.Or(t.GetName(), t.GetId())), way(pkg, t.GetReasons()[0], skipped)
 		width = max(width, min(len(names[i]), longestAligned))
 	}
-	if whole && len(group) > 3 && len(slices.Compact(slices.Clone(ways))) == 1 {
+	if skipped[pkg] == 0 && len(group) > 3 && len(slices.Compact(slices.Clone(ways))) == 1 {
 		fmt.Fprintf(out, "  all  %s\n", ways[0])
 		return
 	}
@@ -63,17 +65,19 @@ func writeGroup(out io.Writer, pkg string, group []*pb.Target, whole bool) {
 }
 
 // way shortens a reason's path, as Go code in pkg would name its steps.
-func way(pkg string, reason *pb.Reason) string {
+func way(pkg string, reason *pb.Reason, packages map[string]int) string {
 	var words []string
 	steps := reason.GetPath()[1:]
 	for i, step := range steps {
 		rest, own := strings.CutPrefix(step, pkg+".")
+		name, _, _ := strings.Cut(path.Base(step), ".")
+		_, isSymbol := packages[path.Join(path.Dir(step), name)] // the last step may be a file, whose path stays whole
 		switch {
 		case step == pkg && i < len(steps)-1:
 			continue
 		case own:
 			step = rest
-		case i < len(steps)-1:
+		case isSymbol || i < len(steps)-1:
 			step = path.Base(step)
 		}
 		words = append(words, "→", render.Plain(step))
@@ -103,12 +107,7 @@ func RuleCounts(rules map[string]uint32) string {
 }
 
 // Count writes a number with its noun.
-func Count[N int | uint32](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
+func Count[N int | uint32](n N, noun string) string { return gate.Plural(int(n), noun) }
 
 // Short abbreviates a commit id, and leaves any other name alone.
 func Short(name string) string {

@@ -31,6 +31,7 @@ type Set struct {
 
 	prefixes map[string][]string // by folder; the first names its packages, the others are aliases
 	modules  map[string]*modfile.File
+	uses     map[string][]string // by the folder of each go.work
 	required map[string]bool
 	own      map[string]bool // the prefixes of the roots that have files
 	returns  map[string]bool // by folder in the module cache: whether that module requires one of those
@@ -70,7 +71,10 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{}}
+	s := &Set{
+		prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, uses: map[string][]string{},
+		required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{},
+	}
 	for i, file := range files {
 		switch dir, content := path.Dir(file.Path), trimMark(values[i].Head); path.Base(file.Path) {
 		case "go.mod":
@@ -79,6 +83,9 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 			s.Workspace = true
 			if work, err := modfile.ParseWork(file.Path, content, nil); err == nil {
 				s.addReplacements(dir, work.Replace)
+				for _, use := range work.Use {
+					s.uses[dir] = append(s.uses[dir], path.Join(dir, use.Path))
+				}
 			}
 		default:
 			if len(content) > 0 {
@@ -218,6 +225,16 @@ func (s *Set) Module(dir string) string {
 		}
 	}
 	return "."
+}
+
+// OutsideWorkspace reports whether the closest go.work above a module leaves it out.
+func (s *Set) OutsideWorkspace(module string) bool {
+	for at := range Ancestors(module) {
+		if used, ok := s.uses[at]; ok {
+			return !slices.Contains(used, module)
+		}
+	}
+	return false
 }
 
 // Dirs lists the folders that could hold the package with an import path.

@@ -29,15 +29,25 @@ var wholeFile = git.Span{First: 1, Count: math.MaxInt32 - 1}
 
 // Diff returns the scope of the change from the merge base of ref and HEAD to the working tree.
 func Diff(ctx context.Context, repo *git.Repo, ref string) (*pb.Scope, error) {
+	scope, _, err := DiffTree(ctx, repo, ref, func(name string) bool { return isGo(name) || roots.Defines(name) })
+	return scope, err
+}
+
+// DiffTree is Diff for a caller that needs the working tree too, and would rather not wait for git to list it twice.
+func DiffTree(ctx context.Context, repo *git.Repo, ref string, keep snapshot.Filter) (*pb.Scope, *snapshot.Snapshot, error) {
 	revision := ref
 	if !snapshot.IsRevision(ref) {
 		revision += "^{commit}" // a branch that happens to have a snapshot's name
 	}
-	keep := func(name string) bool { return isGo(name) || roots.Defines(name) }
 	base, head, err := snapshot.Range{Base: revision, Head: snapshot.Worktree, MergeBase: true}.Load(ctx, repo, keep)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	scope, err := between(ctx, repo.Root, ref, base, head)
+	return scope, head, err
+}
+
+func between(ctx context.Context, root, ref string, base, head *snapshot.Snapshot) (*pb.Scope, error) {
 	change, err := readChange(ctx, base, head)
 	if err != nil {
 		return nil, err
@@ -72,7 +82,7 @@ func Diff(ctx context.Context, repo *git.Repo, ref string) (*pb.Scope, error) {
 	if err := inScope.addReferred(ctx, base, head, orphans); err != nil {
 		return nil, err
 	}
-	scope.Packages, err = inScope.packages(repo.Root)
+	scope.Packages, err = inScope.packages(root)
 	return scope, err
 }
 

@@ -87,13 +87,20 @@ func (s *Snapshot) readDisk(path string) (git.Entry, error) {
 		target, err = os.Readlink(name)
 		file.Kind, content = git.Symlink, []byte(filepath.ToSlash(target))
 	case !info.Mode().IsRegular() || info.Size() > maxRead && !strings.HasSuffix(path, ".go"):
-		content = fmt.Appendf(nil, "%d bytes at %d", info.Size(), info.ModTime().UnixNano())
+		content = stamp(info)
 	default:
-		content, err = os.ReadFile(name)
+		if content, err = os.ReadFile(name); errors.Is(err, fs.ErrPermission) && !strings.HasSuffix(path, ".go") {
+			content, err = stamp(info), nil
+		}
 	}
 	if err == nil {
 		file.ID = s.repo.BlobID(content)
 		s.loose[file.ID] = content
 	}
 	return file, err
+}
+
+// stamp stands in for the content of a file that is not read.
+func stamp(info fs.FileInfo) []byte {
+	return fmt.Appendf(nil, "%d bytes at %d", info.Size(), info.ModTime().UnixNano())
 }

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/plan"
@@ -29,6 +30,7 @@ func goCommand[T any](ctx context.Context, c *Checker, dir string, visit func(T)
 	cmd.Dir, cmd.Stderr = c.path(dir), &stderr
 	// In a git hook these would point the tests at the user's repository.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), repositoryVariable.MatchString)
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 2*time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return "", ctx.Err()

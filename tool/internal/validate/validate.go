@@ -13,6 +13,7 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/plan"
+	"github.com/mutcone/mutcone/tool/internal/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
 
@@ -53,7 +54,7 @@ func New(repo *git.Repo, planner *plan.Planner, options Options) (*Checker, erro
 }
 
 // Close removes the scratch folder.
-func (c *Checker) Close() error { return os.RemoveAll(c.scratch) }
+func (c *Checker) Close() error { return sandbox.RemoveAll(c.scratch) }
 
 // Time runs every test of a snapshot once. Later results weigh each test by that time, and one that it lacks by none.
 func (c *Checker) Time(ctx context.Context, name string) error {
