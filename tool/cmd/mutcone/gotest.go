@@ -94,7 +94,7 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 	var out bytes.Buffer
 	run, _ := p.batches(cmd, planned, nil)
-	for _, batch := range run {
+	for i, batch := range run {
 		dir, err := filepath.Rel(p.dir, filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)))
 		if err != nil {
 			return err
@@ -105,7 +105,16 @@ func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 		if dir != "." {
 			fmt.Fprintf(&out, "-C %s ", dir)
 		}
-		fmt.Fprintln(&out, strings.Join(p.goTestArgs(batch), " "))
+		// Given all the lines at once, go test would run the first one's packages only, and pass.
+		// This way the next line's flags reach the test binaries, which refuse them.
+		args := p.goTestArgs(batch)
+		if i > 0 && !strings.HasPrefix(args[0], "-") {
+			args = slices.Insert(args, 0, "-run=.")
+		}
+		if i < len(run)-1 {
+			args = append(args, "-args")
+		}
+		fmt.Fprintln(&out, strings.Join(args, " "))
 	}
 	if len(run) > 1 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: give each of these %d lines to a go test of its own, as `xargs -rL1 go test` does\n", len(run))

@@ -27,15 +27,20 @@ type source struct {
 }
 
 func readChange(ctx context.Context, base, head *snapshot.Snapshot) (*change, error) {
-	var old, current []git.Entry
+	var old, current, deleted, added []git.Entry
+	isFile := func(e git.Entry) bool { return e.ID != "" && e.Kind == git.Regular && isGo(e.Path) }
 	for _, c := range snapshot.Diff(base, head) {
-		if isGo(c.Path) && c.Old.ID != "" && c.Old.Kind == git.Regular {
-			old = append(old, c.Old)
-		}
-		if isGo(c.Path) && c.New.ID != "" && c.New.Kind == git.Regular {
-			current = append(current, c.New)
+		switch was, is := isFile(c.Old), isFile(c.New); {
+		case was && is:
+			old, current = append(old, c.Old), append(current, c.New)
+		case was:
+			deleted = append(deleted, c.Old)
+		case is:
+			added = append(added, c.New)
 		}
 	}
+	deleted, added = withoutMoves(deleted, added), withoutMoves(added, deleted)
+	old, current = append(old, deleted...), append(current, added...)
 	before, beforeCode, err := readSources(ctx, base, old)
 	if err != nil {
 		return nil, err
@@ -62,6 +67,23 @@ func readChange(ctx context.Context, base, head *snapshot.Snapshot) (*change, er
 		}
 	}
 	return c, err
+}
+
+// withoutMoves drops the files that the other side has under another name, byte for byte, so that they need not be read.
+func withoutMoves(files, other []git.Entry) []git.Entry {
+	type content struct {
+		id   string
+		test bool
+	}
+	copies := map[content]int{}
+	for _, file := range other {
+		copies[content{file.ID, isTest(file.Path)}]++
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool {
+		c := content{file.ID, isTest(file.Path)}
+		copies[c]--
+		return copies[c] >= 0
+	})
 }
 
 func readSources(ctx context.Context, from *snapshot.Snapshot, files []git.Entry) (map[string]source, []git.Text, error) {
