@@ -80,7 +80,7 @@ func (s *Suite) locate(r Request) (mutants []*mutant) {
 
 // judgeAll goes round until every kill has passed its audit. Each further round follows a demotion, and those are finite.
 func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, progress func(*pb.Mutant, *pb.Verdict)) error {
-	if s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches) {
+	if !s.binary.unreliable() && (s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches)) {
 		if err := s.probeSolos(ctx); err != nil {
 			return err
 		}

@@ -208,8 +208,8 @@ func (s *Suite) probeSolos(ctx context.Context) error {
 
 func (s *Suite) probeSolo(ctx context.Context, t *test) (*outcome, error) {
 	trial := s.trial(selection{t})
-	trial.probe, trial.limit = true, s.whole.cost.allowance()
-	trial.limit.ticks = 0 // alone, it may have to fill a cache that its neighbours share
+	// Alone, it may have to do work that its neighbours share, so only the clock limits it.
+	trial.probe, trial.limit = true, cost{wall: s.whole.cost.allowance().wall + time.Minute}
 	o, err := s.pool.run(ctx, s, trial)
 	if err != nil {
 		return nil, err
@@ -242,6 +242,9 @@ func (s *Suite) trial(tests selection) trial {
 		usual = usual.plus(s.whole.cost) // what it cost alone is not the whole of it
 	}
 	t.args, t.limit = s.flags.args(run, skip), usual.allowance()
+	if s.inputs.sawChild() { // it may be the go command, which finds a cold cache in each new folder
+		t.limit = t.limit.plus(cost{cpu: 2 * time.Minute, memory: t.limit.memory + 1<<30})
+	}
 	return t
 }
 

@@ -23,7 +23,7 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 		return &pb.Verdict{Status: pb.Status_NOT_COVERED}, nil
 	}
 	infected := s.whole.seen.infects(m) || slices.ContainsFunc(reaching, func(t *test) bool { return t.seen.infects(m) })
-	mayDiffer := infected
+	mayDiffer := infected || reaching == nil // then there is no test to probe again
 	for _, t := range reaching {
 		if !mayDiffer {
 			var err error

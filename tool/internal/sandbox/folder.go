@@ -147,7 +147,7 @@ func (f *folder) link(rel string) error { return symlink(filepath.Join(f.source,
 func (f *folder) wanted(rel string) bool {
 	name := path.Base(rel)
 	switch {
-	case rel == ".git" || name == ".mutcone":
+	case rel == ".git" || name == ".mutcone" || strings.HasPrefix(name, scratchPrefix): // TMPDIR may lie in the tree
 		return false
 	case slices.ContainsFunc(f.extra, func(extra string) bool { return within(rel, extra) || within(extra, rel) }):
 		return true

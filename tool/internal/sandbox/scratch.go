@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -10,7 +11,7 @@ import (
 // Scratch makes a temporary folder for one run, and clears up after runs that were killed outright.
 // The caller removes it with RemoveAll.
 func Scratch() (string, error) {
-	temp, err := filepath.EvalSymlinks(os.TempDir())
+	temp, err := filepath.EvalSymlinks(cmp.Or(os.Getenv("GOTMPDIR"), os.TempDir())) // where go test would run programs
 	if err != nil {
 		return "", err
 	}
