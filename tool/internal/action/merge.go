@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -62,6 +63,8 @@ func (m Merge) Report() (report *pb.Report, seen map[string]bool, err error) {
 		for _, file := range catalogue.Files {
 			seen[file.Path] = true
 		}
+		// Such an entry has no source, and must not stand for the file where another configuration has its mutants.
+		catalogue.Files = slices.DeleteFunc(catalogue.Files, func(f *pb.File) bool { return len(f.Mutants) == 0 })
 	}
 	report = merge.Report(catalogues, results)
 	report.Diff, report.Settings = m.Diff.Message, &pb.Settings{BuildSystem: m.System}
