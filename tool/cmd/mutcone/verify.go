@@ -35,8 +35,8 @@ depend on it, with the flags of that run. Exits 3 if they disagree on whether a 
 			}
 			checks, err := verify.Report(cmd.Context(), report, verify.Options{
 				Root: p.root, Dir: p.dir, Patterns: args, Sample: int(sample), Parallel: cmp.Or(p.config.Run.Parallel, runtime.GOMAXPROCS(0)),
-				Checked: func(done, total int) {
-					if done%50 == 0 {
+				Checked: func(c *verify.Check, done, total int) {
+					if printCheck(cmd.OutOrStdout(), c); done%50 == 0 {
 						cmd.PrintErrf("%d of %d checked\n", done, total)
 					}
 				},
@@ -44,7 +44,7 @@ depend on it, with the flags of that run. Exits 3 if they disagree on whether a 
 			if err != nil {
 				return err
 			}
-			if printChecks(cmd.OutOrStdout(), checks) > 0 {
+			if summarize(cmd.OutOrStdout(), checks) > 0 {
 				return exitError{code: exitCheck}
 			}
 			return nil
@@ -55,28 +55,33 @@ depend on it, with the flags of that run. Exits 3 if they disagree on whether a 
 	return cmd
 }
 
-func printChecks(w io.Writer, checks []*verify.Check) (disagreements int) {
+// printCheck says nothing of plain agreement.
+func printCheck(w io.Writer, c *verify.Check) {
+	var remark string
+	switch killer := c.Plain.Killer; {
+	case c.Unsteady:
+		remark = "go test both passes and fails"
+	case c.Agrees():
+		return
+	case c.Plain.Status == pb.Status_ERROR:
+		remark = "but the patch does not compile:\n" + c.Plain.Reason
+	case killer != nil:
+		remark = "but go test fails: " + killer.Package + " " + killer.Name
+	default:
+		remark = "but go test passes"
+	}
+	fmt.Fprintf(w, "%s\n  %s: %s\n", render.Brief(c.File, c.Mutant, render.Options{}), render.Plain(c.Mutant.Id), render.PlainLines(remark))
+}
+
+func summarize(w io.Writer, checks []*verify.Check) (disagreements int) {
 	counts, unsteady := map[pb.Status]int{}, 0
 	for _, c := range checks {
 		counts[c.Mutant.Verdict.Status]++
-		var remark string
-		switch killer := c.Plain.Killer; {
-		case c.Unsteady:
+		if c.Unsteady {
 			unsteady++
-			remark = "go test both passes and fails"
-		case c.Agrees():
-			continue
-		case c.Plain.Status == pb.Status_ERROR:
-			remark = "but the patch does not compile:\n" + c.Plain.Reason
-		case killer != nil:
-			remark = "but go test fails: " + killer.Package + " " + killer.Name
-		default:
-			remark = "but go test passes"
-		}
-		if !c.Agrees() {
+		} else if !c.Agrees() {
 			disagreements++
 		}
-		fmt.Fprintf(w, "%s\n  %s: %s\n", render.Brief(c.File, c.Mutant, render.Options{}), render.Plain(c.Mutant.Id), render.PlainLines(remark))
 	}
 	fmt.Fprintf(w, "Verified %d (%d killed, %d timeout, %d survived, %d not covered): %d disagree, %d go either way\n", len(checks),
 		counts[pb.Status_KILLED], counts[pb.Status_TIMEOUT], counts[pb.Status_SURVIVED], counts[pb.Status_NOT_COVERED], disagreements, unsteady)

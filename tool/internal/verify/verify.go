@@ -29,7 +29,7 @@ type Options struct {
 	Sample    int      // 0 means all
 	Parallel  int
 	// Checked hears of each check as it ends. Calls do not overlap.
-	Checked func(done, total int)
+	Checked func(c *Check, done, total int)
 }
 
 // Check is one mutant's stored verdict beside what go test said.
@@ -77,7 +77,7 @@ func Report(ctx context.Context, report *pb.Report, o Options) (_ []*Check, err 
 			mu.Lock()
 			defer mu.Unlock()
 			done++
-			o.Checked(done, len(checks))
+			o.Checked(c, done, len(checks))
 			return nil
 		})
 	}
