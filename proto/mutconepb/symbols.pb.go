@@ -275,7 +275,9 @@ type Symbol struct {
 	// A method's numbers of parameters and results, as in "2/1".
 	Arity string `protobuf:"bytes,16,opt,name=arity,proto3" json:"arity,omitempty"`
 	// It is among the outline's targets.
-	Target        bool `protobuf:"varint,17,opt,name=target,proto3" json:"target,omitempty"`
+	Target bool `protobuf:"varint,17,opt,name=target,proto3" json:"target,omitempty"`
+	// A variable's initialiser hands values to fmt, which calls their methods on start and does nothing else.
+	Formats       bool `protobuf:"varint,18,opt,name=formats,proto3" json:"formats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -429,6 +431,13 @@ func (x *Symbol) GetTarget() bool {
 	return false
 }
 
+func (x *Symbol) GetFormats() bool {
+	if x != nil {
+		return x.Formats
+	}
+	return false
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
@@ -449,7 +458,7 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\breflects\x18\n" +
 	" \x01(\bR\breflects\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x81\x04\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x9b\x04\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -471,7 +480,8 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"onlyBuilds\x12\x18\n" +
 	"\acallees\x18\x0f \x01(\tR\acallees\x12\x14\n" +
 	"\x05arity\x18\x10 \x01(\tR\x05arity\x12\x16\n" +
-	"\x06target\x18\x11 \x01(\bR\x06target\"<\n" +
+	"\x06target\x18\x11 \x01(\bR\x06target\x12\x18\n" +
+	"\aformats\x18\x12 \x01(\bR\aformats\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +

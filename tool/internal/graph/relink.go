@@ -2,9 +2,11 @@ package graph
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/roots"
 	"github.com/mutcone/mutcone/tool/internal/symbol"
 )
@@ -53,13 +55,14 @@ var registering = []string{
 
 // relinker finds the test binaries that gain or lose a package which acts on start.
 type relinker struct {
-	moved  map[move]bool
-	steady map[*Node][]*imported // by start: the imports of every build, before and after
-	acts   map[*Package]bool
+	graph      *Graph
+	moved      map[move]bool
+	steady     map[*Node][]*imported // by start: the imports of every build, before and after
+	behaviours map[arrival]behaviour
 }
 
 func (g *Graph) relinked(moves []move) (seeds []seed) {
-	r := relinker{moved: map[move]bool{}, steady: map[*Node][]*imported{}, acts: map[*Package]bool{}}
+	r := relinker{graph: g, moved: map[move]bool{}, steady: map[*Node][]*imported{}, behaviours: map[arrival]behaviour{}}
 	for _, m := range moves {
 		r.moved[m] = true
 	}
@@ -67,7 +70,7 @@ func (g *Graph) relinked(moves []move) (seeds []seed) {
 	var suspects []move
 	var reached []map[*Package]bool
 	for _, m := range moves {
-		if r.actor(m.to, r.linked(m.pkg, m.side)) != nil {
+		if r.actor(m.pkg.Module, m.to, r.linked(m.pkg, m.side)) != nil {
 			suspects = append(suspects, m)
 			reached = append(reached, g.linking(func(p *Package, s side) bool { return p == m.pkg && s == m.side }))
 		}
@@ -81,7 +84,7 @@ func (g *Graph) relinked(moves []move) (seeds []seed) {
 			if linked == nil {
 				linked = r.linked(p, tests)
 			}
-			if actor := r.actor(m.to, linked); actor != nil {
+			if actor := r.actor(p.Module, m.to, linked); actor != nil {
 				seeds = append(seeds, seed{p.start[tests], RuleImport, actor.path})
 				break
 			}
@@ -131,33 +134,69 @@ func (r *relinker) steadyImports(p *Package, s side) []*imported {
 	return imports
 }
 
-// actor returns a package that acts on start and that an import brings in, beyond those already linked.
+// actor returns a package that acts on start and that an import in a module brings in, beyond those already linked.
 // It adds the packages that it clears to linked.
-func (r *relinker) actor(i *imported, linked map[*imported]bool) *imported {
+func (r *relinker) actor(module string, i *imported, linked map[*imported]bool) *imported {
 	if linked[i] {
 		return nil
 	}
 	linked[i] = true
-	switch {
-	case i.origin == standard && !slices.Contains(registering, i.path), roots.Within(transparent, i.path):
-		return nil
-	case i.origin != own:
+	b, ok := r.behaviours[arrival{module, i}]
+	if !ok {
+		b = r.graph.behaviourOf(module, i)
+		r.behaviours[arrival{module, i}] = b
+	}
+	if b.acts {
 		return i
 	}
-	for _, p := range i.packages {
-		acts, ok := r.acts[p]
-		if !ok {
-			acts = p.native || slices.ContainsFunc(p.load().nodes, func(n *Node) bool { return n.side == library && n.startRule() != "" })
-			r.acts[p] = acts
-		}
-		if acts {
-			return i
-		}
-		for _, next := range p.imports[library] {
-			if actor := r.actor(next, linked); actor != nil {
-				return actor
-			}
+	for _, next := range b.imports {
+		if actor := r.actor(module, next, linked); actor != nil {
+			return actor
 		}
 	}
 	return nil
+}
+
+// arrival is an import as a module resolves it.
+type arrival struct {
+	module string
+	*imported
+}
+
+// behaviour is what linking a package does: it acts on start, or only brings in others.
+type behaviour struct {
+	acts    bool
+	imports []*imported
+}
+
+func (g *Graph) behaviourOf(module string, i *imported) (b behaviour) {
+	switch {
+	case i.origin == own:
+		for _, p := range i.packages {
+			b.acts = b.acts || p.native || slices.ContainsFunc(p.load().nodes, func(n *Node) bool { return n.side == library && n.startRule() != "" })
+			b.imports = append(b.imports, p.imports[library]...)
+		}
+	case i.origin == standard:
+		b.acts = slices.Contains(registering, i.path)
+	case !roots.Within(transparent, i.path):
+		return g.behaviourIn(g.roots.Sources(module).Files(i.path))
+	}
+	return b
+}
+
+// behaviourIn reads a third-party package. One that cannot be read is taken to act.
+func (g *Graph) behaviourIn(files []string) behaviour {
+	b := behaviour{acts: len(files) == 0}
+	for _, name := range files {
+		source, err := os.ReadFile(name)
+		outline, symbols := symbol.Parse(source, false)
+		if err != nil || outline.GetSyntaxError() != "" ||
+			slices.ContainsFunc(symbols.GetSymbols(), func(s *pb.Symbol) bool { return s.GetStarts() || s.GetCalls() != "" }) {
+			return behaviour{acts: true}
+		}
+		for _, importPath := range symbol.Imports(outline) {
+			b.imports = append(b.imports, g.resolve(importPath))
+		}
+	}
+	return b
 }

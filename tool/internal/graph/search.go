@@ -121,6 +121,8 @@ func (s *search) leave(at *step) {
 	}
 	if rule := node.startRule(); rule != "" && (rule != RuleInitialiser || !at.viaMethod || !node.onlyBuilds()) {
 		s.push(*at, at, p.start[node.side], rule)
+	} else if at.viaMethod && node.symbol.GetFormats() {
+		s.push(*at, at, p.start[node.side], RuleInitialiser)
 	}
 	if node.isTarget() {
 		s.pushAll(*at, at, p.load().rerunners, RuleRunsTests)

@@ -180,13 +180,15 @@ func TestDependenciesAreFollowedThroughTheModuleCache(t *testing.T) {
 	modules := t.TempDir()
 	t.Setenv("GOMODCACHE", modules)
 	if err := os.CopyFS(modules, fstest.MapFS{
-		"x.io/!web@v1.0.0/web.go":          {Data: []byte("package web\nimport (\"os\"; \"x.io/text/utf\")\n")},
-		"x.io/db@v1.0.0/go.mod":            {Data: []byte("module x.io/db\nrequire m v0.1.0\n")},
-		"x.io/db@v1.0.0/db.go":             {Data: []byte("package db\nimport \"x.io/db/inner\"\n")},
-		"x.io/db@v1.0.0/inner/inner.go":    {Data: []byte("package inner\n")},
-		"x.io/db@v1.0.0/back/back.go":      {Data: []byte("package back\nimport \"x.io/db/back/deep\"\n")},
-		"x.io/db@v1.0.0/back/deep/deep.go": {Data: []byte("package deep\nimport \"m\"\n")},
-		"x.io/db@v1.0.0/db_test.go":        {Data: []byte("package db\nimport \"x.io/text\"\n")},
+		"x.io/!web@v1.0.0/web.go":             {Data: []byte("package web\nimport (\"os\"; \"x.io/text/utf\")\n")},
+		"x.io/db@v1.0.0/go.mod":               {Data: []byte("module x.io/db\nrequire m v0.1.0\n")},
+		"x.io/db@v1.0.0/db.go":                {Data: []byte("package db\nimport \"x.io/db/inner\"\n")},
+		"x.io/db@v1.0.0/driver/d.go":          {Data: []byte("package driver\nimport \"x.io/db/driver/register\"\n")},
+		"x.io/db@v1.0.0/driver/register/r.go": {Data: []byte("package register\nfunc init() {}\n")},
+		"x.io/db@v1.0.0/inner/inner.go":       {Data: []byte("package inner\n")},
+		"x.io/db@v1.0.0/back/back.go":         {Data: []byte("package back\nimport \"x.io/db/back/deep\"\n")},
+		"x.io/db@v1.0.0/back/deep/deep.go":    {Data: []byte("package deep\nimport \"m\"\n")},
+		"x.io/db@v1.0.0/db_test.go":           {Data: []byte("package db\nimport \"x.io/text\"\n")},
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -201,7 +203,16 @@ func TestDependenciesAreFollowedThroughTheModuleCache(t *testing.T) {
 	repo.Write(edited("A"))
 	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "dependency: m/back.TestBack > m/back > m.A")
 
-	repo.Commit(nil)
+	// A new import counts only if it brings in something that acts on start.
+	use := func(pkg string) files {
+		return files{"A.go": "package m\n", "db/db.go": "package db\nimport p \"x.io/db/" + pkg + "\"\nvar _ = p.F\n"}
+	}
+	repo.Write(use("inner"))
+	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "nothing")
+	repo.Write(use("driver"))
+	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "import: m/db.TestDB > m/db > x.io/db/driver/register")
+
+	repo.Write(files{"db/db.go": ""})
 	repo.Write(files{"go.mod": strings.Replace(mod, "text v1.0.0", "text v1.0.1", 1)})
 	expect(t, planThreeWays(t, repo, uncommitted, plan.Options{}), "dependency: m/back.TestBack > m/back > go.mod", "dependency: m/web.TestWeb > m/web > go.mod")
 }

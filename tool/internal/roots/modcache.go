@@ -14,25 +14,44 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
 )
 
-// sources gives each required module's folder in the module cache, or "" if it has none.
-type sources map[string]string
+// Sources gives each required module's folder in the module cache, or "" if it has none.
+type Sources map[string]string
 
-func sourcesOf(mod *modfile.File) sources {
-	if mod == nil {
-		return nil
-	}
-	s := sources{}
-	for _, r := range mod.Require {
-		s[r.Mod.Path] = cached(r.Mod)
-	}
-	for _, r := range mod.Replace {
-		if r.Old.Version == "" || s[r.Old.Path] == cached(r.Old) {
-			s[r.Old.Path] = cached(r.New)
+// Sources resolves the requirements of the module in dir, or of the workspace that it is part of.
+func (s *Set) Sources(dir string) Sources {
+	members, replacements := []string{dir}, []*modfile.Replace(nil)
+	for at := range Ancestors(dir) {
+		if work, ok := s.workspaces[at]; ok {
+			if at == dir || slices.Contains(work.uses, dir) {
+				members, replacements = append(members, work.uses...), work.replacements
+			}
+			break
 		}
 	}
-	return s
+	versions := map[string]string{}
+	for _, member := range members {
+		if mod := s.modules[member]; mod != nil {
+			for _, r := range mod.Require {
+				if semver.Compare(r.Mod.Version, versions[r.Mod.Path]) > 0 {
+					versions[r.Mod.Path] = r.Mod.Version
+				}
+			}
+			replacements = slices.Concat(mod.Replace, replacements)
+		}
+	}
+	sources := Sources{}
+	for name, version := range versions {
+		sources[name] = cached(module.Version{Path: name, Version: version})
+	}
+	for _, r := range replacements {
+		if r.Old.Version == "" || r.Old.Version == versions[r.Old.Path] {
+			sources[r.Old.Path] = cached(r.New)
+		}
+	}
+	return sources
 }
 
 func cached(m module.Version) string {
@@ -45,26 +64,33 @@ func cached(m module.Version) string {
 	return filepath.Join(cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")), name+"@"+version)
 }
 
-// imports lists what a package imports on any platform, the standard library aside.
-func (s sources) imports(importPath string) (imports []string, found bool) {
-	dir := ""
+// Files lists a package's Go files for every platform, without its tests. It lists none for a package that is not in the cache.
+func (s Sources) Files(importPath string) (names []string) {
 	for at := range Ancestors(importPath) {
-		if source, ok := s[at]; ok {
-			if source != "" {
-				dir = filepath.Join(source, importPath[len(at):])
-			}
-			break
-		}
-	}
-	files, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, false
-	}
-	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), ".go") || strings.HasSuffix(file.Name(), "_test.go") {
+		source, ok := s[at]
+		if !ok {
 			continue
 		}
-		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, file.Name()), nil, parser.ImportsOnly)
+		if source == "" {
+			break
+		}
+		dir := filepath.Join(source, importPath[len(at):])
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			if strings.HasSuffix(file.Name(), ".go") && !strings.HasSuffix(file.Name(), "_test.go") {
+				names = append(names, filepath.Join(dir, file.Name()))
+			}
+		}
+		break
+	}
+	return names
+}
+
+// imports lists what a package imports on any platform, the standard library aside.
+func (s Sources) imports(importPath string) (imports []string, found bool) {
+	files := s.Files(importPath)
+	for _, name := range files {
+		syntax, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
 		if err != nil {
 			return nil, false
 		}
@@ -74,18 +100,18 @@ func (s sources) imports(importPath string) (imports []string, found bool) {
 			}
 		}
 	}
-	return imports, true
+	return imports, len(files) > 0
 }
 
 // Returning follows imports through the dependencies that themselves require one of the repository's modules.
 type Returning struct {
-	sources sources
+	sources Sources
 	imports map[string][]string
 }
 
 // Returning looks those dependencies up in the module cache, for the module in dir.
 func (s *Set) Returning(dir string) Returning {
-	r := Returning{sourcesOf(s.modules[dir]), map[string][]string{}}
+	r := Returning{s.Sources(dir), map[string][]string{}}
 	maps.DeleteFunc(r.sources, func(_, source string) bool { return source == "" || !s.requiresOwn(source) })
 	return r
 }

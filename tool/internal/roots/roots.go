@@ -29,12 +29,18 @@ type Set struct {
 	// Workspace says that a go.work file lets modules decide each other's dependencies.
 	Workspace bool
 
-	prefixes map[string][]string // by folder; the first names its packages, the others are aliases
-	modules  map[string]*modfile.File
-	uses     map[string][]string // by the folder of each go.work
-	required map[string]bool
-	own      map[string]bool // the prefixes of the roots that have files
-	returns  map[string]bool // by folder in the module cache: whether that module requires one of those
+	prefixes   map[string][]string // by folder; the first names its packages, the others are aliases
+	modules    map[string]*modfile.File
+	workspaces map[string]workspace
+	required   map[string]bool
+	own        map[string]bool // the prefixes of the roots that have files
+	returns    map[string]bool // by folder in the module cache: whether that module requires one of those
+}
+
+// workspace is a go.work file.
+type workspace struct {
+	uses         []string // folders, from the repository root
+	replacements []*modfile.Replace
 }
 
 var gazellePrefix = regexp.MustCompile(`(?m)^\s*#\s*gazelle:prefix[ \t]+(\S+)`)
@@ -72,7 +78,7 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 		return nil, err
 	}
 	s := &Set{
-		prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, uses: map[string][]string{},
+		prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, workspaces: map[string]workspace{},
 		required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{},
 	}
 	for i, file := range files {
@@ -83,9 +89,11 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 			s.Workspace = true
 			if work, err := modfile.ParseWork(file.Path, content, nil); err == nil {
 				s.addReplacements(dir, work.Replace)
+				w := workspace{replacements: work.Replace}
 				for _, use := range work.Use {
-					s.uses[dir] = append(s.uses[dir], path.Join(dir, use.Path))
+					w.uses = append(w.uses, path.Join(dir, use.Path))
 				}
+				s.workspaces[dir] = w
 			}
 		default:
 			if len(content) > 0 {
@@ -230,8 +238,8 @@ func (s *Set) Module(dir string) string {
 // OutsideWorkspace reports whether the closest go.work above a module leaves it out.
 func (s *Set) OutsideWorkspace(module string) bool {
 	for at := range Ancestors(module) {
-		if used, ok := s.uses[at]; ok {
-			return !slices.Contains(used, module)
+		if work, ok := s.workspaces[at]; ok {
+			return !slices.Contains(work.uses, module)
 		}
 	}
 	return false

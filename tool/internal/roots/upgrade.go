@@ -62,18 +62,13 @@ func settings(content []byte) map[string][]string {
 // Upgrade finds the third-party packages that some changed modules can affect.
 type Upgrade struct {
 	changed []string
-	sources sources
+	sources Sources
 	known   map[string]bool
 }
 
 // Upgrade prepares to follow imports as the module in dir resolves them.
 func (s *Set) Upgrade(dir string, changed []string) *Upgrade {
-	u := &Upgrade{changed: changed, known: map[string]bool{}}
-	// In a workspace another module may raise a version, so the copies that this one names may be the wrong ones.
-	if !s.Workspace {
-		u.sources = sourcesOf(s.modules[dir])
-	}
-	return u
+	return &Upgrade{changed, s.Sources(dir), map[string]bool{}}
 }
 
 // Holds reports whether a package lies in a changed module.

@@ -197,6 +197,7 @@ func (f *file) addValues(decl *ast.GenDecl, position int, spec, source *ast.Valu
 		}
 		if decl.Tok == token.VAR && len(source.Values) > 0 {
 			s.Starts, s.Calls = f.effects(parts[len(parts)-1])
+			s.Formats = f.formats(parts[len(parts)-1])
 		}
 		f.symbols = append(f.symbols, s)
 	}

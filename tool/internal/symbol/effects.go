@@ -49,6 +49,19 @@ func (f *file) effects(value ast.Node) (certain bool, calls string) {
 	return certain, list(names)
 }
 
+// formats reports whether an initialiser gives fmt a value that may have methods. fmt recovers from their panics.
+func (f *file) formats(value ast.Node) (found bool) {
+	ast.Inspect(value, func(node ast.Node) bool {
+		if call, ok := node.(*ast.CallExpr); ok {
+			fun, ok := call.Fun.(*ast.SelectorExpr)
+			found = found || ok && f.importOf(fun) == "fmt" && !areLiterals(call.Args...)
+		}
+		_, later := node.(*ast.FuncLit)
+		return !later
+	})
+	return found
+}
+
 // callee returns the name that decides whether a call is harmless, if one does.
 func (f *file) callee(call *ast.CallExpr) (name string, harmless bool) {
 	fun := ast.Unparen(call.Fun)
@@ -101,8 +114,8 @@ func isPure(function string, args []ast.Expr) bool {
 	case "errors.New", "reflect.TypeOf", "reflect.TypeFor", "time.Duration", "time.Unix", "os.FileMode", "io/fs.FileMode",
 		"math/big.NewInt", "strings.Split", "strings.Join", "strings.Fields", "strings.TrimSpace", "context.Background", "net/http.HandlerFunc":
 		return true
-	case "fmt.Errorf", "fmt.Sprintf":
-		return len(args) > 0 && areLiterals(args[1:]...) // any other value may have methods for fmt to call
+	case "fmt.Errorf", "fmt.Sprintf": // see formats
+		return true
 	case "strings.NewReplacer":
 		return len(args)%2 == 0
 	case "regexp.MustCompile":
