@@ -10,6 +10,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/plan"
 	"github.com/mutcone/mutcone/tool/internal/run"
 	"github.com/mutcone/mutcone/tool/internal/scope"
+	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
 
 // findChange returns the commit, and gives a diff run its scope and its cone. Any other run does without git.
@@ -25,25 +26,24 @@ func (p *project) findChange(ctx context.Context, o *run.Options) (commit string
 	if ref == "" {
 		return commit, nil
 	}
+	var tree *snapshot.Snapshot
 	if err == nil {
-		o.Scope, err = scope.Diff(ctx, repo, ref)
+		o.Scope, tree, err = scope.DiffTree(ctx, repo, ref, snapshot.All)
 	}
 	if err == nil && !o.Estimate && len(o.Scope.Packages) > 0 {
-		o.Cone, err = p.cone(ctx, repo, o.Scope)
+		o.Cone, err = p.cone(ctx, repo, tree, o.Scope)
 	}
 	return commit, err
 }
 
 // cone returns nil, which stands for all tests, where the planner may not see them all.
-func (p *project) cone(ctx context.Context, repo *git.Repo, changed *pb.Scope) (*pb.Plan, error) {
+func (p *project) cone(ctx context.Context, repo *git.Repo, tree *snapshot.Snapshot, changed *pb.Scope) (*pb.Plan, error) {
 	options, err := p.planOptions()
 	if err != nil {
 		return nil, usageError(err)
 	}
-	// Whatever plans are to list, a verdict is that of go test.
-	options.NoTests, options.Benchmarks, options.Targets = false, false, nil
 	planner := plan.New(repo, options)
-	cone, err := planner.Reach(ctx, changed)
+	cone, err := planner.Reach(ctx, tree, changed)
 	_ = planner.Save() // A checkout may be read-only, and the plan holds without it.
 	if _, wrong := errors.AsType[plan.InputError](err); wrong {
 		return nil, usageError(err)

@@ -240,9 +240,13 @@ func TestPartialCloneFetchesOnlyWhatItNeeds(t *testing.T) {
 func TestReach(t *testing.T) {
 	t.Parallel()
 	repo := abc(t, files{"A.go": "package m\n\nfunc A() {}\n\nfunc D() {}\n", "p/p_test.go": "package p\nimport \"m\"\nfunc TestD() { m.D() }\n", "_x/x.go": "package x\n"})
+	tree, err := snapshot.Load(t.Context(), repo.Repo, snapshot.Worktree, snapshot.All)
+	if err != nil {
+		t.Fatal(err)
+	}
 	reach := func(dir, name string, line uint32) (*pb.Plan, error) {
 		file := &pb.FileScope{Path: name, Lines: []*pb.LineRange{{First: line, Last: line}}}
-		return plan.New(repo.Repo, plan.Options{NoTests: true}).Reach(t.Context(), &pb.Scope{Packages: []*pb.PackageScope{{Dir: dir, Files: []*pb.FileScope{file}}}})
+		return plan.New(repo.Repo, plan.Options{NoTests: true}).Reach(t.Context(), tree, &pb.Scope{Packages: []*pb.PackageScope{{Dir: dir, Files: []*pb.FileScope{file}}}})
 	}
 	planned, err := reach(".", "A.go", 5)
 	if err != nil {

@@ -115,16 +115,7 @@ func (p *Planner) Between(ctx context.Context, base, head *snapshot.Snapshot) (*
 
 // Reach selects the tests of the working tree that can run, or depend on, the code in a scope.
 // Of the plan's packages it keeps those that have tests to run. It fails with graph.ErrOutside if it cannot tell.
-func (p *Planner) Reach(ctx context.Context, scope *pb.Scope) (*pb.Plan, error) {
-	tree, err := snapshot.Load(ctx, p.repo, snapshot.Worktree, snapshot.All)
-	if err != nil {
-		return nil, err
-	}
-	return p.ReachIn(ctx, tree, scope)
-}
-
-// ReachIn is Reach for a working tree that is already listed.
-func (p *Planner) ReachIn(ctx context.Context, tree *snapshot.Snapshot, scope *pb.Scope) (*pb.Plan, error) {
+func (p *Planner) Reach(ctx context.Context, tree *snapshot.Snapshot, scope *pb.Scope) (*pb.Plan, error) {
 	if err := complete(ctx, tree); err != nil {
 		return nil, err
 	}
