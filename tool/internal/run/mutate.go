@@ -1,11 +1,13 @@
 package run
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -133,12 +135,11 @@ func (c *checker) readExports(ctx context.Context) error {
 }
 
 func readExport(name, importPath string, fset *token.FileSet, into map[string]*types.Package) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
+	content, err := os.ReadFile(name)
+	data := io.Reader(bytes.NewReader(content))
+	if bytes.HasPrefix(content, []byte("!<arch>")) {
+		data, err = gcexportdata.NewReader(data) //nolint:staticcheck // go list gives archives up to Go 1.27
 	}
-	defer file.Close()
-	data, err := gcexportdata.NewReader(file)
 	if err == nil {
 		_, err = gcexportdata.Read(data, fset, into, importPath)
 	}
