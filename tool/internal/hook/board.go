@@ -58,8 +58,8 @@ type Cell struct {
 // PackageKey returns the key of a package's site 0.
 func PackageKey(importPath string) Key {
 	h := Key(14695981039346656037) // FNV-1a
-	for i := 0; i < len(importPath); i++ {
-		h = (h ^ Key(importPath[i])) * 1099511628211
+	for _, b := range []byte(importPath) {
+		h = (h ^ Key(b)) * 1099511628211
 	}
 	return (h ^ h>>32 | 1<<41) << SiteBits
 }

@@ -44,7 +44,7 @@ func (p *place) force(cond ast.Expr) {
 		_, operation := cond.(*ast.BinaryExpr)
 		s.faults = append(s.faults, fault{
 			from: cond.Pos(), to: cond.End(), text: text, variant: forced.is, infection: forced.isnt, extra: loop && operation,
-			equivalent: forced.value && p.forwardsError(cond),
+			equivalent: forced.value && (p.forwardsError(cond) || p.alwaysHolds(cond)),
 		})
 	}
 	if p.plainBool(cond) {

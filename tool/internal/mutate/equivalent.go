@@ -2,71 +2,10 @@ package mutate
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
-	"sync"
-
-	"github.com/mutcone/mutcone/tool/internal/hook"
 )
-
-// tellingOutcomes returns the outcomes of a comparison that can occur and make a difference.
-func (p *place) tellingOutcomes(e *ast.BinaryExpr) uint32 {
-	outcomes := uint32(hook.Less | hook.Equal | hook.Greater | hook.Unordered)
-	if p.is(e.X, types.IsInteger|types.IsString) {
-		outcomes &^= hook.Unordered
-	}
-	if p.neverBelow(e.X, e.Y) {
-		outcomes &^= hook.Less
-	}
-	if p.neverBelow(e.Y, e.X) {
-		outcomes &^= hook.Greater
-	}
-	if p.clamps(e) {
-		outcomes &^= hook.Equal
-	}
-	return outcomes
-}
-
-var indexFunction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(strings|bytes|slices)\.(Last)?Index\w*$`)
-})
-
-// neverBelow reports whether limit is a constant that e cannot be less than.
-func (f *file) neverBelow(e, limit ast.Expr) bool {
-	v := f.info.Types[limit].Value
-	if v == nil {
-		return false
-	}
-	call, _ := ast.Unparen(e).(*ast.CallExpr)
-	switch {
-	case f.is(e, types.IsString):
-		return sameValue(v, constant.MakeString(""))
-	case f.is(e, types.IsUnsigned), call != nil && (f.builtin(call) == "len" || f.builtin(call) == "cap"):
-		return f.isConstant(limit, 0)
-	}
-	return call != nil && indexFunction().MatchString(f.calleeName(call)) && f.isConstant(limit, -1)
-}
-
-// clamps recognises if a < b { a = b }, which does nothing when the two are equal.
-func (p *place) clamps(e *ast.BinaryExpr) bool {
-	s, ok := p.parent().(*ast.IfStmt)
-	if !ok || s.Else != nil || len(s.Body.List) != 1 || !p.is(e.X, types.IsInteger|types.IsString) || p.hasEffects(e) {
-		return false
-	}
-	set, ok := s.Body.List[0].(*ast.AssignStmt)
-	if !ok || set.Tok != token.ASSIGN || len(set.Lhs) != 1 {
-		return false
-	}
-	if _, element := set.Lhs[0].(*ast.IndexExpr); element { // setting a map's element also adds its key
-		return false
-	}
-	return p.sameCode(set.Lhs[0], e.X) && p.sameCode(set.Rhs[0], e.Y) || p.sameCode(set.Lhs[0], e.Y) && p.sameCode(set.Rhs[0], e.X)
-}
-
-func (f *file) sameCode(a, b ast.Node) bool { return flatten(f.text(a)) == flatten(f.text(b)) }
 
 // returnsAnyway reports whether the node is a case that holds only a bare return, at the end of its function.
 func (p *place) returnsAnyway() bool {
@@ -166,4 +105,31 @@ func (p *place) neighbour(offset int) ast.Stmt {
 		return nil
 	}
 	return list[i]
+}
+
+// onlyEndsSearch recognises a break that saves time and nothing else:
+//
+//	for _, x := range xs { if x == y { found = true; break } }
+func (p *place) onlyEndsSearch(target ast.Node) bool {
+	loop, ok := target.(*ast.RangeStmt)
+	if !ok || loop.Tok == token.ASSIGN || len(loop.Body.List) != 1 || p.info.TypeOf(loop.X) == nil {
+		return false
+	}
+	if _, slice := p.info.TypeOf(loop.X).Underlying().(*types.Slice); !slice {
+		return false // a channel or an iterator notices how far it is read
+	}
+	s, ok := loop.Body.List[0].(*ast.IfStmt)
+	if !ok || s.Init != nil || s.Else != nil || p.hasEffects(s.Cond) || len(s.Body.List) != 2 || s.Body.List[1] != p.node {
+		return false
+	}
+	e, compares := s.Cond.(*ast.BinaryExpr)
+	if !compares || e.Op != token.EQL || p.mayPanic(e.X) || p.mayPanic(e.Y) {
+		return false
+	}
+	set, ok := s.Body.List[0].(*ast.AssignStmt)
+	if !ok || set.Tok != token.ASSIGN || len(set.Lhs) != 1 {
+		return false
+	}
+	_, variable := set.Lhs[0].(*ast.Ident)
+	return variable && p.info.Types[set.Rhs[0]].Value != nil
 }

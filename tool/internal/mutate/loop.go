@@ -22,6 +22,7 @@ var loop = mutator{name: "loop", visit: func(p *place) {
 		return
 	}
 	x := swapToken(s.Pos(), s.Tok, token.BREAK+token.CONTINUE-s.Tok)
+	x.equivalent = s.Tok == token.BREAK && p.onlyEndsSearch(target.node)
 	p.offer(site{node: s, faults: []fault{x}, wire: func(key string) {
 		p.wrap(s.Pos(), s.End(), "if "+h+"On("+key+") { "+flatten(p.patched(s, x))+" }; ", "")
 	}})

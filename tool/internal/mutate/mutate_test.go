@@ -95,6 +95,9 @@ func TestMutators(t *testing.T) {
 		{"error", "if ok { if err != nil { return 1, err }; return 2, err }", "err → nil; err → nil (equivalent)"},
 		{"branch", "{ if err != nil { return a, err }; return a, nil }", "err != nil → true (equivalent); err != nil → false"},
 		{"branch", "{ if err != nil { return 0, err }; return a, nil }", "err != nil → true; err != nil → false"},
+		{"comparison", "switch { case a == b: g(); case a < b: g() }", "== → !=; < → <= (equivalent); < → >="},
+		{"branch", "if a <= b { n = 1 } else if a > b { n = 2 }", "a <= b → true; a <= b → false; a > b → true (equivalent); a > b → false"},
+		{"loop", "for _, x := range xs { if x == a { ok = true; break } }\nfor _, x := range xs { if x > a { n = x; break } }", "break → continue (equivalent); break → continue"},
 		{"statement", "log.Print(a); log.Print(g()); log.Fatal(a)", "log.Print(a) → (logging); log.Print(g()) →; log.Fatal(a) →"},
 		{"numbers", "log.Print(a+1, g(b+2))", "1 → 2 (logging); 2 → 3"},
 		{"comparison", `if a == b { slog.Info("same") }`, "== → != (logging)"},
@@ -126,7 +129,7 @@ func TestIgnoreCovers(t *testing.T) {
 }
 
 func TestMisspeltDirective(t *testing.T) {
-	for _, comment := range []string{"//mutcone:ignroe", "//mutcone:ignore numbers,comparision"} {
+	for _, comment := range []string{"//mutcone:ignroe", "//mutcone:ignore numbers,compare"} {
 		source := mutate.Source{Path: "p.go", Content: []byte("package p\n" + comment + "\nvar x = 1\n"), Mutable: true}
 		if _, err := mutate.Package(input(source), mutate.Options{}); err == nil || !strings.HasPrefix(err.Error(), "p.go:2: ") {
 			t.Errorf("%s: got %v, want an error at p.go:2", comment, err)

@@ -29,7 +29,7 @@ func confine(root, keep string) error {
 	if errno != 0 {
 		return errno
 	}
-	defer unix.Close(int(ruleset)) //nolint:errcheck // nothing was written
+	defer unix.Close(int(ruleset))
 
 	// What cannot be opened or given a rule stays unwritable.
 	allow := func(path string, access uint64) {
