@@ -11,12 +11,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/plan"
 	"github.com/mutcone/mutcone/tool/internal/render"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
@@ -64,13 +64,9 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 	run, compile := p.batches(cmd, planned, flags)
 	failed := false
 	for i, batch := range slices.Concat(compile, run) {
-		goTest := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"test"}, p.goTestArgs(batch), flags)...)
-		goTest.Dir = filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir))
+		module := gocmd.Go{Dir: filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)), Off: batch.OutsideWorkspace}
+		goTest := module.Command(cmd.Context(), slices.Concat([]string{"test"}, p.goTestArgs(batch), flags)...)
 		goTest.Stdout, goTest.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
-		if batch.OutsideWorkspace {
-			goTest.Env = append(goTest.Environ(), "GOWORK=off")
-		}
-		goTest.Cancel, goTest.WaitDelay = func() error { return goTest.Process.Signal(os.Interrupt) }, 2*time.Second
 		var quiet bytes.Buffer // a package that only has to build is no news when it does
 		if i < len(compile) {
 			goTest.Stdout = &quiet
@@ -99,11 +95,8 @@ func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 		if err != nil {
 			return err
 		}
-		if dir = filepath.ToSlash(dir); needsQuotes.MatchString(dir) {
-			dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
-		}
 		if dir != "." {
-			fmt.Fprintf(&out, "-C %s ", dir)
+			fmt.Fprintf(&out, "-C %s ", quoteIf(shellSpecial, filepath.ToSlash(dir)))
 		}
 		// Given all the lines at once, go test would run the first one's packages only, and pass.
 		// This way the next line's flags reach the test binaries, which refuse them.
@@ -123,10 +116,7 @@ func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 	return err
 }
 
-var (
-	needsQuotes = regexp.MustCompile(`[^\w./-]`)
-	tagsFlag    = regexp.MustCompile(`(?:^|\x00)--?tags[=\x00]([^\x00]*)`)
-)
+var tagsFlag = regexp.MustCompile(`(?:^|\x00)--?tags[=\x00]([^\x00]*)`)
 
 func (p planning) goTestArgs(batch *plan.Batch) []string {
 	if tags := p.config.Plan.Tags; len(tags) > 0 {
@@ -148,9 +138,7 @@ func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 	}
 
 	var toRun, toCompile []*pb.PlannedPackage
-	others := len(planned.Selected)
 	for _, pkg := range planned.Packages {
-		others -= len(pkg.Tests)
 		// Named outright, a package with no file for this build would fail go test.
 		_, err := here.ImportDir(filepath.Join(p.root, filepath.FromSlash(pkg.Dir)), 0)
 		switch _, excluded := errors.AsType[*build.NoGoError](err); {
@@ -163,9 +151,7 @@ func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 			toRun = append(toRun, pkg)
 		}
 	}
-	if others > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: left out %s for other runners; `mutcone plan` lists them\n", plan.Count(others, "selected target"))
-	}
+	noteOtherRunners(cmd, planned)
 	complete := len(planned.Discovery) == 0
 	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete)
 }

@@ -9,6 +9,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/gate"
 	"github.com/mutcone/mutcone/tool/internal/plan"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
@@ -99,7 +100,7 @@ func newPruneCommand() *cobra.Command {
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
 			kept, dropped, err := p.planner.Prune(cmd.Context(), keep)
 			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Kept the analysis of %s, and dropped %d.\n", plan.Count(kept, "file"), dropped)
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "Kept the analysis of %s, and dropped %d.\n", gate.Plural(kept, "file"), dropped)
 			}
 			return err
 		}),

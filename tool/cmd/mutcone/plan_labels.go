@@ -23,9 +23,8 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 	}
 	var packages []*pb.PlannedPackage
 	labels := map[string][]string{}
-	others := len(planned.Selected)
 	for _, pkg := range planned.Packages {
-		if others -= len(pkg.Tests); plan.OnlyCompiles(pkg) {
+		if plan.OnlyCompiles(pkg) {
 			continue
 		}
 		dir := filepath.Join(p.root, filepath.FromSlash(pkg.Dir))
@@ -42,9 +41,7 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 		}
 		packages = append(packages, pkg)
 	}
-	if others > 0 {
-		cmd.PrintErrf("mutcone: left out %s for other runners; `mutcone plan` lists them\n", plan.Count(others, "selected target"))
-	}
+	noteOtherRunners(cmd, planned)
 
 	var out bytes.Buffer
 	for _, batch := range plan.Batches(packages, len(planned.Discovery) == 0) {
@@ -57,9 +54,7 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 			words = append(words, system.testFilter(batch.Pattern())...)
 		}
 		for i, word := range words {
-			if strings.ContainsAny(word, " \t\n\\'\"") { // for xargs
-				words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-			}
+			words[i] = quoteIf(xargsSpecial, word)
 		}
 		fmt.Fprintln(&out, strings.Join(words, " "))
 	}

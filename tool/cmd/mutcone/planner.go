@@ -14,6 +14,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/gate"
 	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/graph"
 	"github.com/mutcone/mutcone/tool/internal/plan"
@@ -114,5 +115,5 @@ func (p planning) checkDiscovery(cmd *cobra.Command, gaps []*pb.DiscoveryGap) er
 	if len(gaps) == 0 || p.config.Plan.AllowIncomplete {
 		return nil
 	}
-	return exitError{exitCheck, fmt.Errorf("discovery may be incomplete in %s; pass --allow-incomplete-discovery to go on regardless", plan.Count(len(gaps), "file"))}
+	return exitError{exitCheck, fmt.Errorf("discovery may be incomplete in %s; pass --allow-incomplete-discovery to go on regardless", gate.Plural(len(gaps), "file"))}
 }

@@ -19,6 +19,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/gate"
 	"github.com/mutcone/mutcone/tool/internal/git"
 	"github.com/mutcone/mutcone/tool/internal/plan"
 	"github.com/mutcone/mutcone/tool/internal/render"
@@ -94,7 +95,7 @@ func writeScope(w io.Writer, format string, lines *pb.Scope) error {
 		}
 		out.Write(data)
 	default:
-		fmt.Fprintf(&out, "%s changed since %s (merge base %s).\n", plan.Count(lines.ChangedFiles, "file"), render.Plain(lines.Ref), plan.Short(lines.MergeBase))
+		fmt.Fprintf(&out, "%s changed since %s (merge base %s).\n", gate.Plural(lines.ChangedFiles, "file"), render.Plain(lines.Ref), plan.Short(lines.MergeBase))
 		for _, pkg := range lines.Packages {
 			for _, file := range pkg.Files {
 				var ranges []string

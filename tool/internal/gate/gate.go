@@ -183,7 +183,7 @@ func below(score, limit float64) string {
 }
 
 // Plural counts a regular noun: "1 file", "2 files".
-func Plural(n int, noun string) string {
+func Plural[N int | uint32](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

@@ -54,12 +54,19 @@ func (g Go) Environ() []string {
 	return env
 }
 
+// Command returns the go command with just these arguments.
+func (g Go) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = g.Dir, g.Environ(), 2*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its work folder
+	return cmd
+}
+
 func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
 	defer timing.Span(ctx, "go "+args[0])()
-	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd := g.Command(ctx, args...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = g.Dir, g.Environ(), &stderr, 2*time.Second
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its work folder
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
 	case ctx.Err() != nil:

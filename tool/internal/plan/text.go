@@ -19,7 +19,7 @@ import (
 // WriteText prints a plan for a person: the tests by package, each with its way to the change.
 func WriteText(w io.Writer, plan *pb.Plan) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "%s changed from %s to %s.\n", Count(plan.GetChangedFiles(), "file"), Short(plan.GetBase()), Short(plan.GetHead()))
+	fmt.Fprintf(out, "%s changed from %s to %s.\n", gate.Plural(plan.GetChangedFiles(), "file"), Short(plan.GetBase()), Short(plan.GetHead()))
 
 	groups, skipped := map[string][]*pb.Target{}, map[string]int{}
 	for _, t := range plan.GetSelected() {
@@ -44,7 +44,7 @@ func WriteText(w io.Writer, plan *pb.Plan) error {
 
 // Summary is the line that sums a plan up.
 func Summary(plan *pb.Plan) string {
-	return fmt.Sprintf("Selected %d of %s; by package it would be %d.\n", len(plan.GetSelected()), Count(plan.GetTotal(), "test"), plan.GetByPackage())
+	return fmt.Sprintf("Selected %d of %s; by package it would be %d.\n", len(plan.GetSelected()), gate.Plural(plan.GetTotal(), "test"), plan.GetByPackage())
 }
 
 // writeGroup prints one package. skipped has an entry for each package of the plan.
@@ -105,9 +105,6 @@ func RuleCounts(rules map[string]uint32) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// Count writes a number with its noun.
-func Count[N int | uint32](n N, noun string) string { return gate.Plural(int(n), noun) }
 
 // Short abbreviates a commit id, and leaves any other name alone.
 func Short(name string) string {

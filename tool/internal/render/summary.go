@@ -30,7 +30,7 @@ func diffLine(report *pb.Report) string {
 		return ""
 	}
 	return Plain(fmt.Sprintf("Diff mode: %s changed since %s (merge base %.7s); counts cover changed lines only.",
-		gate.Plural(int(diff.ChangedFiles), "file"), diff.Ref, diff.MergeBase))
+		gate.Plural(diff.ChangedFiles, "file"), diff.Ref, diff.MergeBase))
 }
 
 // ScoreLine sums a report up.

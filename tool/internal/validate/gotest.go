@@ -14,9 +14,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/plan"
 )
 
@@ -26,11 +26,10 @@ func goCommand[T any](ctx context.Context, c *Checker, dir string, visit func(T)
 		args = slices.Insert(args, 0, "-tags="+strings.Join(c.options.Tags, ","))
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", slices.Insert(args, 0, verb)...)
-	cmd.Dir, cmd.Stderr = c.path(dir), &stderr
+	cmd := gocmd.Go{Dir: c.path(dir)}.Command(ctx, slices.Insert(args, 0, verb)...)
+	cmd.Stderr = &stderr
 	// In a git hook these would point the tests at the user's repository.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), repositoryVariable.MatchString)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 2*time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return "", ctx.Err()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/mutate"
 	"github.com/mutcone/mutcone/tool/internal/snapshot"
 )
 
@@ -29,8 +30,7 @@ func (c *Checker) Mutants(ctx context.Context, report *pb.Report, checked func(*
 			if killer == nil {
 				continue
 			}
-			patched := slices.Concat(source[:mutant.GetStart()], []byte(mutant.GetReplacement()), source[mutant.GetEnd():])
-			planned, err := c.planner.Between(ctx, tree, tree.With(file.GetPath(), patched))
+			planned, err := c.planner.Between(ctx, tree, tree.With(file.GetPath(), mutate.Apply(source, mutant)))
 			if err != nil {
 				return err
 			}

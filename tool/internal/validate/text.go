@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/gate"
 	"github.com/mutcone/mutcone/tool/internal/plan"
 	"github.com/mutcone/mutcone/tool/internal/render"
 )
@@ -53,9 +54,9 @@ func Summary(v *pb.Validation, noun string) string {
 	if len(sum.GetRules()) > 0 {
 		fmt.Fprintf(&out, "Rules: %s.\n", plan.RuleCounts(sum.GetRules()))
 	}
-	fmt.Fprintf(&out, "Missed %s in %s (%d checked", plan.Count(len(sum.GetMisses()), "test"), plan.Count(len(v.GetChanges()), noun), sum.GetChecked())
+	fmt.Fprintf(&out, "Missed %s in %s (%d checked", gate.Plural(len(sum.GetMisses()), "test"), gate.Plural(len(v.GetChanges()), noun), sum.GetChecked())
 	if n := len(sum.GetUnchecked()); n > 0 {
-		fmt.Fprintf(&out, "; %s could not be", plan.Count(n, "case"))
+		fmt.Fprintf(&out, "; %s could not be", gate.Plural(n, "case"))
 	}
 	return out.String() + ").\n"
 }
