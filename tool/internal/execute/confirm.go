@@ -11,7 +11,9 @@ import (
 func (s *Suite) runMutant(ctx context.Context, m *mutant, tests selection, alone bool, args ...string) (*outcome, error) {
 	t := s.trial(tests)
 	t.mutant, t.alone = m, t.alone || alone
-	if !slices.Contains(args, twice) {
+	if slices.Contains(args, twice) {
+		t.limit = t.usual.patience()
+	} else {
 		args = append(args, "-test.failfast")
 	}
 	t.args = append(args, t.args...)
@@ -37,6 +39,9 @@ func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, 
 	o, err := s.runMutant(ctx, m, tests, false, twice)
 	if err != nil || o.passed {
 		return nil, err
+	}
+	if o.hang != "" && o.hang != deadlock {
+		return s.try(ctx, m, func() selection { return tests })
 	}
 	if o.hang != "" || !slices.Equal(o.output.Culprits(), []string{t.name, t.name}) {
 		// It may have failed only the second time, which go test would never see.

@@ -37,12 +37,6 @@ func (in *inputs) add(r sandbox.Reads) {
 	in.child = in.child || r.Child
 }
 
-func (in *inputs) sawChild() bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return in.child
-}
-
 type set map[string]struct{}
 
 func (s *set) add(names []string) {

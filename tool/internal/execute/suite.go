@@ -94,7 +94,7 @@ func (p *Pool) Open(ctx context.Context, b Binary) (*Suite, error) {
 	g.Go(func() (err error) { first, err = s.firstProbe(early); return err })
 	var listing *outcome
 	g.Go(func() (err error) {
-		listing, err = p.run(early, s, trial{args: s.flags.list(), limit: cost{wall: s.flags.timeout}})
+		listing, err = p.run(early, s, trial{args: s.flags.list(), limit: clock(s.flags.timeout)})
 		return err
 	})
 	if err := g.Wait(); err != nil {
@@ -128,15 +128,15 @@ func (s *Suite) number() error {
 func (s *Suite) firstProbe(ctx context.Context) (*outcome, error) {
 	if s.Tests != nil {
 		const quick = 4 * bystanderTime
-		if o, err := s.probeWhole(ctx, cost{cpu: quick, wall: quick}); err != nil || o.hang == "" {
+		if o, err := s.probeWhole(ctx, limit{cost: cost{cpu: quick, wall: quick}}); err != nil || o.hang == "" {
 			return o, err
 		}
 		s.narrow = true
 	}
-	return s.probeWhole(ctx, cost{wall: s.flags.timeout})
+	return s.probeWhole(ctx, clock(s.flags.timeout))
 }
 
-func (s *Suite) probeWhole(ctx context.Context, limit cost) (*outcome, error) {
+func (s *Suite) probeWhole(ctx context.Context, limit limit) (*outcome, error) {
 	t := s.trial(nil)
 	t.probe, t.observe, t.limit = true, true, limit
 	return s.pool.run(ctx, s, t)
@@ -164,7 +164,7 @@ func (s *Suite) settle(ctx context.Context, o *outcome) (err error) {
 				return err
 			}
 		}
-		if o, err = s.probeWhole(ctx, cost{wall: s.flags.timeout}); err != nil {
+		if o, err = s.probeWhole(ctx, clock(s.flags.timeout)); err != nil {
 			return err
 		}
 	}
@@ -209,7 +209,7 @@ func (s *Suite) probeSolos(ctx context.Context) error {
 func (s *Suite) probeSolo(ctx context.Context, t *test) (*outcome, error) {
 	trial := s.trial(selection{t})
 	// Alone, it may have to do work that its neighbours share, so only the clock limits it.
-	trial.probe, trial.limit = true, cost{wall: s.whole.cost.allowance().wall + time.Minute}
+	trial.probe, trial.limit = true, clock(s.whole.cost.allowance().wall+time.Minute)
 	o, err := s.pool.run(ctx, s, trial)
 	if err != nil {
 		return nil, err
@@ -241,10 +241,7 @@ func (s *Suite) trial(tests selection) trial {
 	} else if slices.ContainsFunc(tests, func(t *test) bool { return t.failsAlone }) {
 		usual = usual.plus(s.whole.cost) // what it cost alone is not the whole of it
 	}
-	t.args, t.limit = s.flags.args(run, skip), usual.allowance()
-	if s.inputs.sawChild() { // it may be the go command, which finds a cold cache in each new folder
-		t.limit = t.limit.plus(cost{cpu: 2 * time.Minute, memory: t.limit.memory + 1<<30})
-	}
+	t.args, t.usual, t.limit = s.flags.args(run, skip), usual, usual.allowance()
 	return t
 }
 

@@ -87,7 +87,7 @@ func (s *Suite) inquire(ctx context.Context, tests selection, failure *outcome) 
 	crowded := s.pool.Workers > 1 && !failure.alone
 	t.alone, t.args = true, append([]string{"-test.v"}, t.args...) // so that a crash has a name
 	if tests == nil {
-		t.limit = cost{wall: s.flags.timeout}
+		t.limit = clock(s.flags.timeout)
 	}
 	failures, runs, failed := map[*standing]int{}, 0, 0
 	for most := s.repeats(tests, 2, 6); runs < most && failed < 3; runs++ {

@@ -21,7 +21,8 @@ type trial struct {
 	probe   bool
 	observe bool // log the files and variables that the tests read
 	alone   bool // no other trial may run meanwhile
-	limit   cost // a zero field is no limit
+	usual   cost // of its tests, without a mutant
+	limit   limit
 }
 
 func (t trial) phase(o *outcome) string {

@@ -42,12 +42,14 @@ func (g *group) sample() Sample {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	var times struct {
 		user, kernel int64 // in units of 100 ns
-		_            [32]byte
+		_            [20]byte
+		processes    uint32 // that it has ever held
+		_            [8]byte
 	}
 	// A failed query leaves zeros, which exceed no limit.
 	_ = windows.QueryInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)), nil)
 	_ = windows.QueryInformationJobObject(g.job, windows.JobObjectBasicAccountingInformation, uintptr(unsafe.Pointer(&times)), uint32(unsafe.Sizeof(times)), nil)
-	return Sample{CPU: time.Duration(times.user+times.kernel) * 100, Memory: int64(limits.PeakProcessMemoryUsed)}
+	return Sample{CPU: time.Duration(times.user+times.kernel) * 100, Memory: int64(limits.PeakProcessMemoryUsed), Builds: times.processes > 1}
 }
 
 // PeakMemory is left to the samples.

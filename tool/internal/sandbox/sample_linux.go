@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,6 +33,7 @@ func (g *group) sample() (s Sample) {
 			}
 			s.Memory = max(s.Memory, number(stat[21])*int64(os.Getpagesize()))
 		}
+		s.Builds = s.Builds || i > 0 && slices.Contains(fields("/proc/"+pids[i]+"/comm"), "go")
 		tasks, _ := os.ReadDir("/proc/" + pids[i] + "/task")
 		for _, task := range tasks {
 			thread := "/proc/" + pids[i] + "/task/" + task.Name()

@@ -96,6 +96,7 @@ type Sample struct {
 	Memory   int64 // of the largest
 	Runnable bool  // a thread wants a CPU, whether or not it has one
 	Asleep   bool  // known not to be runnable
+	Builds   bool  // a descendant that counts is, or may be, the go command
 	// Dormant, for a Go program that only a timer can wake, is how long it went to sleep for.
 	Dormant time.Duration
 }
