@@ -5,6 +5,7 @@ package execute
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -34,6 +35,8 @@ type Pool struct {
 	seats int64               // how many processes may exist at once: those that sleep hand their CPU on
 	room  *semaphore.Weighted // one for each process, or all of them for a process that must be alone
 	cpus  *semaphore.Weighted
+	// ready admits one worker more than cpus, which tidies its folder while the others run.
+	ready *semaphore.Weighted
 
 	mu      sync.Mutex
 	idle    []*worker
@@ -47,7 +50,10 @@ func NewPool(c Config) *Pool {
 	if seats > 1 {
 		seats *= 4
 	}
-	return &Pool{Config: c, seats: seats, room: semaphore.NewWeighted(seats), cpus: semaphore.NewWeighted(int64(c.Workers))}
+	return &Pool{
+		Config: c, seats: seats, room: semaphore.NewWeighted(seats),
+		cpus: semaphore.NewWeighted(int64(c.Workers)), ready: semaphore.NewWeighted(int64(c.Workers) + 1),
+	}
 }
 
 // Close ends every process that a test left behind.
@@ -71,22 +77,35 @@ func (p *Pool) run(ctx context.Context, s *Suite, t trial) (*outcome, error) {
 		return nil, err
 	}
 	defer p.room.Release(weight)
-	if err := p.cpus.Acquire(ctx, 1); err != nil {
+	unready, err := hold(ctx, p.ready)
+	if err != nil {
 		return nil, err
 	}
-	yield := sync.OnceFunc(func() { p.cpus.Release(1) })
-	defer yield()
+	defer unready()
 	w, err := p.take(s)
 	if err != nil {
 		return nil, err
 	}
 	defer p.put(w)
 	t.observe = t.observe || p.Observe
-	o, err := w.run(ctx, s, t, yield)
-	if err == nil {
+	if err := w.prepare(s); err != nil {
+		return nil, fmt.Errorf("preparing a folder for the tests of %s: %w", s.Package, err)
+	}
+	release, err := hold(ctx, p.cpus)
+	if err != nil {
+		return nil, err
+	}
+	o, err := w.run(ctx, s, t, func() { release(); unready() })
+	if release(); err == nil && t.observe {
+		o.reads, err = w.box.ReadLog(w.log)
 		s.inputs.add(o.reads)
 	}
 	return o, err
+}
+
+// hold takes one place. Calling release again does nothing.
+func hold(ctx context.Context, places *semaphore.Weighted) (release func(), err error) {
+	return sync.OnceFunc(func() { places.Release(1) }), places.Acquire(ctx, 1)
 }
 
 // take prefers a worker whose folder is set up for the suite already, and then a new one.

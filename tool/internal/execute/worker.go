@@ -96,11 +96,8 @@ func (w *worker) prepare(s *Suite) error {
 	return nil
 }
 
-// run calls yield if the process goes to sleep.
+// run follows prepare. It calls yield if the process goes to sleep.
 func (w *worker) run(ctx context.Context, s *Suite, t trial, yield func()) (*outcome, error) {
-	if err := w.prepare(s); err != nil {
-		return nil, fmt.Errorf("preparing a folder for the tests of %s: %w", s.Package, err)
-	}
 	w.board.set(s, t)
 	o, args := &outcome{alone: t.alone, output: &transcript.Transcript{}}, t.args
 	if t.observe {
@@ -129,8 +126,5 @@ func (w *worker) run(ctx context.Context, s *Suite, t trial, yield func()) (*out
 	if t.probe {
 		o.seen = w.board.collect(s)
 	}
-	if t.observe {
-		o.reads, err = w.box.ReadLog(w.log)
-	}
-	return o, err
+	return o, nil
 }

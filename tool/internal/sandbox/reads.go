@@ -34,6 +34,7 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close(), os.Remove(log)) }()
 	cwd, env, files, opened := f.path(f.dir), map[string]bool{}, map[string]bool{}, map[string]bool{}
+	accesses := map[access]bool{}
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
@@ -44,11 +45,14 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		case "chdir":
 			cwd = name
 		case "open", "stat":
-			r.Child = r.Child || op == "open" && isProgram(cwd, name)
-			if input := s.input(cwd, name, op == "open"); input != "" {
-				if files[input] = true; op == "open" {
-					opened[input] = true
-				}
+			accesses[access{cwd, name, op == "open"}] = true
+		}
+	}
+	for a := range accesses {
+		found := s.resolve(a)
+		if r.Child = r.Child || found.program; found.input != "" {
+			if files[found.input] = true; a.opened {
+				opened[found.input] = true
 			}
 		}
 	}
@@ -65,6 +69,31 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		}
 	}
 	return r, lines.Err()
+}
+
+// An access is a line of the log that names a file.
+type access struct {
+	cwd, name string
+	opened    bool
+}
+
+type resolved struct {
+	input   string
+	program bool
+}
+
+// resolve remembers its answers, since each mutant's run reads much the same files.
+func (s *Sandbox) resolve(a access) resolved {
+	const remembered = 1 << 14 // temporary files have new names in every run
+	found, ok := s.resolved[a]
+	if !ok {
+		if len(s.resolved) == remembered {
+			clear(s.resolved)
+		}
+		found = resolved{s.input(a.cwd, a.name, a.opened), a.opened && isProgram(a.cwd, a.name)}
+		s.resolved[a] = found
+	}
+	return found
 }
 
 // input returns what a logged name stands for outside the sandbox, or "" if it is only part of the sandbox.

@@ -22,11 +22,13 @@ type Sandbox struct {
 	Temp   string
 	folder folder
 	starts chan func() // run on a thread that cannot write to the checkout
+
+	resolved map[access]resolved
 }
 
 // New makes a sandbox in dir for the tree at root. Call Reset before each Start.
 func New(root, dir string) (*Sandbox, error) {
-	s := &Sandbox{Temp: filepath.Join(dir, "tmp"), starts: make(chan func())}
+	s := &Sandbox{Temp: filepath.Join(dir, "tmp"), starts: make(chan func()), resolved: map[access]resolved{}}
 	s.folder = folder{source: root, root: filepath.Join(dir, "src", filepath.Base(root))}
 	if err := os.MkdirAll(s.Temp, 0o700); err != nil {
 		return nil, err
