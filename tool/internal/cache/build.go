@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mutcone/mutcone/tool/internal/load"
 )
@@ -27,7 +28,7 @@ func newBuilds(config Config, disk *disk) *builds {
 	b := &builds{disk: disk, packages: map[*load.Package]uint64{}}
 	b.fixed = slices.DeleteFunc([]string{env.GOMODCACHE, env.GOROOT}, func(dir string) bool { return dir == "" || within(config.Root, dir) })
 	env.GOMODCACHE, env.GOROOT, env.GOWORK = "", "", "" // Where things lie must not matter, or no other machine could use the result.
-	d := newDigest(b.ownVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
+	d := newDigest(OwnVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
 	for _, name := range unlogged {
 		d.add(os.Getenv(name))
 	}
@@ -35,8 +36,8 @@ func newBuilds(config Config, disk *disk) *builds {
 	return b
 }
 
-// ownVersion stands for the mutators and the engine.
-func (b *builds) ownVersion() any {
+// OwnVersion stands for the mutators and the engine. It may hash this program, so it pays to call it early.
+var OwnVersion = sync.OnceValue(func() any {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasSuffix(info.Main.Version, "+dirty") {
 		return info.Main.Version
 	}
@@ -44,8 +45,8 @@ func (b *builds) ownVersion() any {
 	if err != nil {
 		return unknown()
 	}
-	return b.disk.file(program)
-}
+	return digestOfFile(program)
+})
 
 func (b *builds) pinned(path string) bool {
 	return slices.ContainsFunc(b.fixed, func(dir string) bool { return within(path, dir) })

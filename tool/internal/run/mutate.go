@@ -1,7 +1,7 @@
 package run
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -135,9 +135,14 @@ func (c *checker) readExports(ctx context.Context) error {
 }
 
 func readExport(name, importPath string, fset *token.FileSet, into map[string]*types.Package) error {
-	content, err := os.ReadFile(name)
-	data := io.Reader(bytes.NewReader(content))
-	if bytes.HasPrefix(content, []byte("!<arch>")) {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	data := io.Reader(buffered)
+	if start, _ := buffered.Peek(7); string(start) == "!<arch>" {
 		data, err = gcexportdata.NewReader(data) //nolint:staticcheck // go list gives archives up to Go 1.27
 	}
 	if err == nil {

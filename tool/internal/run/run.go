@@ -47,6 +47,9 @@ func Run(ctx context.Context, o Options) (_ *pb.Report, err error) {
 	if o.Scope != nil && len(o.Scope.Packages) == 0 {
 		return newLedger(r).report(), nil
 	}
+	if o.History != nil {
+		go cache.OwnVersion()
+	}
 	if err := r.load(ctx); err != nil {
 		return nil, err
 	}
