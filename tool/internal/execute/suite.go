@@ -186,37 +186,6 @@ func (s *Suite) members() []*test {
 	})
 }
 
-// probeSolos runs each test in a process of its own, since a sync.Once or a cache credits only the first test in a process.
-func (s *Suite) probeSolos(ctx context.Context) error {
-	if s.solos || s.flags.subtests() {
-		return nil
-	}
-	members := s.members()
-	err := each(ctx, s.pool, members, func(ctx context.Context, t *test) error {
-		o, err := s.probeSolo(ctx, t)
-		if err != nil {
-			return err
-		}
-		t.probed = probed{o.seen, o.cost}
-		return nil
-	})
-	if s.solos = err == nil; s.solos && len(members) > 0 {
-		s.startUp = slices.MinFunc(members, func(a, b *test) int { return cmp.Compare(a.cost.wall, b.cost.wall) }).cost.wall
-	}
-	return err
-}
-
-func (s *Suite) probeSolo(ctx context.Context, t *test) (*outcome, error) {
-	trial := s.trial(selection{t})
-	// Alone, it may have to do work that its neighbours share, so only the clock limits it.
-	trial.probe, trial.limit = true, clock(s.whole.cost.allowance().wall+time.Minute)
-	o, err := s.pool.run(ctx, s, trial)
-	if err != nil {
-		return nil, err
-	}
-	return o, s.heed(ctx, selection{t}, o)
-}
-
 // A selection is the tests of one process, in order. Nil is the whole suite.
 type selection []*test
 

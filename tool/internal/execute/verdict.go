@@ -95,10 +95,12 @@ func (s *Suite) slowness(t *test) int {
 // They can still trip over state that it leaves behind, such as a lock that is not released.
 const bystanderTime = 100 * time.Millisecond
 
+func (s *Suite) quick() bool { return s.whole.cost.wall < 2*bystanderTime }
+
 // together returns the whole suite, or for a slow one the tests that reach the mutant and the quickest of the rest.
 func (s *Suite) together(reaching selection) selection {
 	members := s.members()
-	if reaching == nil || s.whole.cost.wall < 2*bystanderTime || slices.ContainsFunc(members, func(t *test) bool {
+	if reaching == nil || s.quick() || slices.ContainsFunc(members, func(t *test) bool {
 		standing := s.standingOf(t)
 		return standing.failsAlone && !standing.unreliable()
 	}) {

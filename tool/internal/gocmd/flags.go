@@ -12,7 +12,8 @@ type Flags struct {
 	Build  []string // for every go command
 	Binary []string // for a test binary
 	Skip   string   // the last -skip
-	linker string   // the last -ldflags
+
+	linker, compiler string // the last -ldflags and -gcflags
 }
 
 type flagKind int
@@ -99,7 +100,7 @@ func (f *Flags) parse(args []string) error {
 			f.Binary = append(f.Binary, "-test."+flag)
 		default:
 		}
-		if last := map[string]*string{"ldflags": &f.linker, "skip": &f.Skip}[name]; last != nil {
+		if last := map[string]*string{"ldflags": &f.linker, "gcflags": &f.compiler, "skip": &f.Skip}[name]; last != nil {
 			*last = value
 		}
 	}

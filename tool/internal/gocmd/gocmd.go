@@ -117,6 +117,9 @@ func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, import
 	for i, round := range rounds {
 		args := append(g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/"),
 			"-ldflags="+g.Flags.linker+" -s -w") // as go test links what it is about to run
+		if g.Flags.compiler == "" {
+			args = append(args, "-gcflags=-dwarf=false") // the linker would drop it
+		}
 		if _, err := g.output(ctx, append(args, round...)...); err != nil {
 			return nil, err
 		}

@@ -1,9 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -54,6 +57,7 @@ func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result
 // sortFailures runs the failing tests in a plain build, and relabels those that pass there: they
 // count allocations, say, or write where the sandbox does not let them.
 func (s *session) sortFailures(ctx context.Context, b *bench, problems []*pb.Problem) (special, unreliable []string, err error) {
+	failing := map[string][]string{} // by what their run printed
 	for _, p := range problems {
 		name := p.Test.Name
 		passes, checked := b.checked[name]
@@ -64,7 +68,8 @@ func (s *session) sortFailures(ctx context.Context, b *bench, problems []*pb.Pro
 			}
 			passes = !slices.Contains(baseline.Failing, name) && !slices.Contains(baseline.Failing, "")
 			if b.checked[name] = passes; !passes {
-				s.warn(fmt.Sprintf("%s fails without any mutant:\n%s", describe(p.Test), b.suite.Output(name)))
+				output := b.suite.Output(name)
+				failing[output] = append(failing[output], cmp.Or(name, "The test binary"))
 			}
 		}
 		if passes {
@@ -73,14 +78,10 @@ func (s *session) sortFailures(ctx context.Context, b *bench, problems []*pb.Pro
 			unreliable = append(unreliable, name)
 		}
 	}
-	return special, unreliable, nil
-}
-
-func describe(t *pb.Test) string {
-	if t.Name == "" {
-		return "The test binary of " + t.Package
+	for _, output := range slices.Sorted(maps.Keys(failing)) {
+		s.warn(fmt.Sprintf("%s of %s failed without any mutant:\n%s", strings.Join(failing[output], ", "), b.ImportPath, output))
 	}
-	return t.Name + " in " + t.Package
+	return special, unreliable, nil
 }
 
 // judgePlainly believes a detection only if it happens again with the machine to itself.

@@ -22,70 +22,32 @@ type folder struct {
 	links        []string // relative to root
 }
 
-type stamp struct {
-	path    string
-	info    fs.FileInfo
-	entries []fs.DirEntry // of a folder
-}
-
 // Larger files are linked rather than copied.
 const largeFile = 16 << 20
+
+var longAgo = time.Unix(1e9, 0)
 
 func (f *folder) path(rel string) string { return filepath.Join(f.root, filepath.FromSlash(rel)) }
 
 // mirror makes the view pristine for the package in dir, with whole copies of the extra folders.
 func (f *folder) mirror(dir string, extra []string) error {
-	if f.dir == dir && slices.Equal(f.extra, extra) && !slices.ContainsFunc(f.stamps, stamp.damaged) {
+	if f.dir == dir && slices.Equal(f.extra, extra) && !slices.ContainsFunc(f.stamps, stamp.spoiled) {
 		return nil
 	}
 	f.dir, f.extra, f.stamps, f.links = dir, extra, nil, nil
 	above := filepath.Dir(f.root)
-	err := errors.Join(emptyFolder(above), f.copyFolder("."), f.stamp(above, time.Unix(1e9, 0)))
+	err := errors.Join(emptyFolder(above), f.copyFolder("."), f.stamp(above, "", longAgo))
 	if err != nil {
 		f.dir = ""
 	}
 	return err
 }
 
-// damaged reports whether a copy has changed, after removing anything that was only added to a folder.
-func (s stamp) damaged() bool {
-	now, err := os.Lstat(s.path)
-	if err != nil || now.Mode() != s.info.Mode() {
-		return true
-	}
-	if touched := !now.ModTime().Equal(s.info.ModTime()); !touched || !now.IsDir() {
-		return touched || !now.IsDir() && now.Size() != s.info.Size()
-	}
-	entries, err := os.ReadDir(s.path)
-	kept := s.entries
-	for _, e := range entries {
-		if len(kept) > 0 && kept[0].Name() == e.Name() && kept[0].Type() == e.Type() {
-			kept = kept[1:]
-		} else {
-			err = errors.Join(err, RemoveAll(filepath.Join(s.path, e.Name())))
-		}
-	}
-	return err != nil || len(kept) > 0 || os.Chtimes(s.path, s.info.ModTime(), s.info.ModTime()) != nil
-}
-
-// stamp backdates a copy, so that even a write in the same clock tick shows.
-func (f *folder) stamp(path string, modified time.Time) error {
-	if err := os.Chtimes(path, modified, modified); err != nil {
-		return err
-	}
-	s := stamp{path: path}
-	var err error
-	if s.info, err = os.Lstat(path); err == nil && s.info.IsDir() {
-		s.entries, err = os.ReadDir(path)
-	}
-	f.stamps = append(f.stamps, s)
-	return err
-}
-
 func (f *folder) copyFolder(rel string) error {
 	entries, err := os.ReadDir(filepath.Join(f.source, rel))
 	if errors.Is(err, fs.ErrPermission) {
-		return f.link(rel)
+		// A link would differ in type. A test may have left it there, to see how the code copes.
+		return errors.Join(os.Mkdir(f.path(rel), 0), f.stamp(f.path(rel), "", longAgo))
 	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		err = os.Mkdir(f.path(rel), 0o755)
@@ -105,7 +67,7 @@ func (f *folder) copyFolder(rel string) error {
 	if err != nil {
 		return err
 	}
-	return f.stamp(f.path(rel), time.Unix(1e9, 0))
+	return f.stamp(f.path(rel), "", longAgo)
 }
 
 func (f *folder) copyEntry(rel string, e fs.DirEntry) error {
@@ -134,11 +96,11 @@ func (f *folder) copyEntry(rel string, e fs.DirEntry) error {
 		return f.link(rel)
 	}
 	if err := copyFile(from, f.path(rel), info.Mode()); errors.Is(err, fs.ErrPermission) {
-		return f.link(rel)
+		return os.WriteFile(f.path(rel), nil, 0)
 	} else if err != nil {
 		return err
 	}
-	return f.stamp(f.path(rel), info.ModTime())
+	return f.stamp(f.path(rel), from, info.ModTime())
 }
 
 func (f *folder) link(rel string) error { return symlink(filepath.Join(f.source, rel), f.path(rel)) }
