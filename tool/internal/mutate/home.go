@@ -72,8 +72,8 @@ func (c *constantExpr) accepts(x *fault) bool {
 	x.equivalent = x.equivalent || sameValue(got.Value, old.Value)
 	if basic, ok := old.Type.Underlying().(*types.Basic); ok && basic.Info()&types.IsUntyped != 0 {
 		// Otherwise it is left untyped only beside something from C, whose range is unknown.
-		_, declared := c.parent().(*ast.ValueSpec)
-		return (declared || c.isShiftCount() || basic.Info()&types.IsBoolean != 0) && c.suitsParent(*x, got)
+		spec, declared := c.parent().(*ast.ValueSpec)
+		return (declared && spec.Type == nil || c.isShiftCount() || basic.Info()&types.IsBoolean != 0) && c.suitsParent(*x, got)
 	}
 	name, ok := c.spell(old.Type)
 	if !ok {
