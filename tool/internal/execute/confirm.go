@@ -43,7 +43,7 @@ func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, 
 	if o.hang != "" && o.hang != deadlock {
 		return s.try(ctx, m, func() selection { return tests })
 	}
-	if o.hang != "" || !slices.Equal(o.output.Culprits(), []string{t.name, t.name}) {
+	if o.hang != "" || !slices.Equal(o.output.Culprits(), []string{t.top().name, t.top().name}) {
 		// It may have failed only the second time, which go test would never see.
 		if o, err = s.runMutant(ctx, m, tests, false); err != nil || o.passed {
 			return nil, err

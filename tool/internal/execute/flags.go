@@ -2,6 +2,7 @@ package execute
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -77,5 +78,11 @@ func (f flags) args(run, skip []string) []string {
 	return slices.Concat(args, f.rest)
 }
 
-// Exactly returns a -run pattern for these top-level tests and no others.
-func Exactly(names []string) string { return "^(" + strings.Join(names, "|") + ")$" }
+// Exactly returns a -run pattern for these top-level tests and no others, or for one subtest.
+func Exactly(names []string) string {
+	pattern := strings.Join(names, "|")
+	if top, sub, ok := strings.Cut(pattern, "/"); ok {
+		return "^" + top + "$/^" + regexp.QuoteMeta(sub) + "$"
+	}
+	return "^(" + pattern + ")$"
+}

@@ -58,14 +58,18 @@ type probed struct {
 	cost cost
 }
 
-// A test is a top-level Test, Fuzz or Example.
+// A test is a top-level Test, Fuzz or Example, or a part of one: a subtest that is run alone.
 type test struct {
-	name string
+	name   string
+	parent *test // of a part
 	probed
 	standing
 	varies  memo // whether its path differs from run to run
 	repeats memo // whether it passes twice in one process
+	split   split
 }
+
+func (t *test) top() *test { return cmp.Or(t.parent, t) }
 
 // A memo is a fact that costs a run, and is found out when it first matters.
 type memo struct {
@@ -196,7 +200,7 @@ func (s *Suite) trial(tests selection) trial {
 	var run, skip []string
 	t, usual := trial{alone: s.binary.exclusive}, cost{}
 	for _, member := range tests {
-		run, usual, t.alone = append(run, member.name), usual.plus(member.cost), t.alone || member.exclusive
+		run, usual, t.alone = append(run, member.name), usual.plus(member.cost), t.alone || member.exclusive || member.top().exclusive
 	}
 	if tests == nil {
 		if usual = s.whole.cost; s.narrow {

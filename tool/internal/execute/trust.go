@@ -69,7 +69,9 @@ func (s *Suite) demotions(tests selection) int {
 	}
 	n := s.binary.demotions
 	for _, t := range tests {
-		n += t.demotions
+		if n += t.demotions; t.parent != nil {
+			n += t.parent.demotions
+		}
 	}
 	return n
 }
@@ -165,7 +167,7 @@ func (s *Suite) standingOf(t *test) standing {
 
 func (s *Suite) usableAlone(t *test) bool {
 	standing := s.standingOf(t)
-	return !standing.failsAlone && !standing.unreliable()
+	return !standing.failsAlone && !standing.unreliable() && (t.parent == nil || s.usableAlone(t.parent))
 }
 
 // Problems names the tests that do not reliably pass without a mutant.
@@ -193,5 +195,5 @@ func (s *Suite) name(t *test) *pb.Test {
 	if t == nil {
 		return &pb.Test{Package: s.Package}
 	}
-	return &pb.Test{Package: s.Package, Name: t.name}
+	return &pb.Test{Package: s.Package, Name: t.top().name}
 }

@@ -3,9 +3,7 @@ package execute
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"slices"
-	"strings"
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -33,10 +31,8 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 		}
 	}
 	if mayDiffer {
-		for _, t := range s.likeliest(m, reaching) {
-			if verdict, err := s.tryAlone(ctx, m, t); verdict != nil || err != nil {
-				return verdict, err
-			}
+		if verdict, err := s.tryLikeliest(ctx, m, reaching); verdict != nil || err != nil {
+			return verdict, err
 		}
 		if verdict, err := s.try(ctx, m, func() selection { return s.together(reaching) }); verdict != nil || err != nil {
 			return verdict, err
@@ -51,44 +47,6 @@ func (s *Suite) varies(ctx context.Context, t *test) (bool, error) {
 		o, err := s.probeSolo(ctx, t)
 		return err == nil && (!o.passed || o.cost.ticks != t.cost.ticks || !slices.Equal(o.seen, t.seen)), err
 	})
-}
-
-// likeliest returns the tests worth a process of their own.
-func (s *Suite) likeliest(m *mutant, reaching selection) selection {
-	const tries = 2
-	if !s.whole.seen.infects(m) {
-		return nil // what a test does only when alone, go test never sees
-	}
-	candidates := slices.DeleteFunc(slices.Clone(reaching), func(t *test) bool { return !t.seen.infects(m) || !s.usableAlone(t) })
-	function := strings.ToLower(m.Function[strings.LastIndexByte(m.Function, '.')+1:])
-	rank := func(t *test) []int {
-		return []int{
-			unless(t.name == m.hint),
-			s.slowness(t),
-			bits.Len64(t.cost.ticks>>14) / 2, // coarse, since counts vary a little
-			unless(strings.Contains(strings.ToLower(t.name), function)),
-			len(t.seen),
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b *test) int { return slices.Compare(rank(a), rank(b)) })
-	if len(candidates) == 1 && s.slowness(candidates[0]) > 0 && 2*candidates[0].cost.wall > s.wall(s.together(reaching)) {
-		return nil // a survivor would pay for it twice
-	}
-	return candidates[:min(len(candidates), tries)]
-}
-
-func unless(b bool) int {
-	if b {
-		return 0
-	}
-	return 1
-}
-
-func (s *Suite) slowness(t *test) int {
-	if s.pool.Reproducible {
-		return 0
-	}
-	return bits.Len64(uint64(t.cost.wall / (500 * time.Millisecond)))
 }
 
 // bystanderTime is spent, for each mutant that is still alive, on tests that never run its code.

@@ -13,6 +13,7 @@ import (
 type Transcript struct {
 	Size        atomic.Int64
 	Listed      []string // lines that are only a test's name
+	Subtests    []string // those directly under a test, if the run was verbose
 	Deadlocked  bool
 	TimedOut    bool
 	BuildFailed bool
@@ -33,7 +34,7 @@ const (
 // A test's output need not end its line, so a failure can start anywhere in one. Indented, it is a subtest's or a child process's.
 var (
 	failLine = regexp.MustCompile(`^(?:\S.*)?--- FAIL: ((?:Test|Example|Fuzz)[^\s/]*)\S* \(\d+\.\d+s\)$`)
-	runLine  = regexp.MustCompile(`^=== (?:RUN|CONT) +([^\s/]+)`)
+	runLine  = regexp.MustCompile(`^=== (RUN|CONT) +([^\s/]+)(?:/([^\s/]+)$)?`)
 	nameLine = regexp.MustCompile(`^(?:Test|Example|Fuzz)[\pL\pN_]*$`)
 )
 
@@ -58,7 +59,9 @@ func (t *Transcript) read(line []byte) {
 		}
 	case bytes.HasPrefix(line, []byte("=== ")):
 		if m := runLine.FindSubmatch(line); m != nil {
-			t.running = string(m[1])
+			if t.running = string(m[2]); string(m[1]) == "RUN" && m[3] != nil && len(t.Subtests) < maxTests {
+				t.Subtests = append(t.Subtests, string(m[3]))
+			}
 		}
 	case bytes.HasPrefix(line, []byte("fatal error: all goroutines are asleep")):
 		t.Deadlocked = true
