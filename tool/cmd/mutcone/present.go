@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -55,7 +54,7 @@ func (p *project) presentRun(cmd *cobra.Command, report *pb.Report, cached *int)
 	if exit, _ := errors.AsType[exitError](err); err != nil && exit.code != exitCheck {
 		return err
 	}
-	if slices.ContainsFunc(report.Problems, func(problem *pb.Problem) bool { return problem.Kind == pb.Problem_FAILING }) {
+	if gate.TestsFail(report) {
 		return exitError{exitTestsFail, errors.New("tests fail without any mutant: mend them, since they can kill none")}
 	}
 	return err

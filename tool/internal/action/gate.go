@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -53,7 +52,7 @@ func (g Gate) Do(context.Context) error {
 	if report.Diff != nil && t.DiffTotal == nil && t.DiffAverage == nil && t.DiffFile == nil && t.DiffMaxSurvivors == nil && t != (Thresholds{}) {
 		fmt.Println("No gate was checked: a diff run checks only threshold_diff_*, and none is set.")
 	}
-	if slices.ContainsFunc(report.Problems, func(p *pb.Problem) bool { return p.Kind == pb.Problem_FAILING }) {
+	if gate.TestsFail(report) {
 		return ErrTestsFail
 	}
 	if len(outcome.Failures) > 0 {

@@ -15,6 +15,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/execute"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 	"github.com/mutcone/mutcone/tool/internal/render"
 	"github.com/mutcone/mutcone/tool/internal/sandbox"
 )
@@ -75,7 +76,7 @@ func (r Run) share(catalogues []*pb.Catalogue) ([]*pb.Mutant, error) {
 	detected := map[string]bool{}
 	for _, result := range earlier {
 		for id, verdict := range result.Verdicts {
-			detected[id] = detected[id] || verdict.Status == pb.Status_KILLED || verdict.Status == pb.Status_TIMEOUT
+			detected[id] = detected[id] || merge.Detected(verdict)
 		}
 	}
 	var open []*pb.Mutant

@@ -7,13 +7,13 @@ package cache
 
 import (
 	"bytes"
-	"slices"
 	"sync"
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/load"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 )
 
 // Config describes a run.
@@ -108,7 +108,7 @@ func (c *Cache) recall(subject *load.Package, file *pb.File, mutant *pb.Mutant) 
 		if memory.Killer = best.Killer; memory.Settled {
 			// weigh has found that all who ran the code would say the same again.
 			memory.Verdict = verdict
-			memory.Settled = isDetection(verdict) || len(memory.Heard) == len(subject.Testers)
+			memory.Settled = merge.Detected(verdict) || len(memory.Heard) == len(subject.Testers)
 		}
 		if memory.Settled {
 			return memory
@@ -197,8 +197,4 @@ func (c *Cache) digest(t *load.Tester, basis *pb.Basis) uint64 {
 		d.add("problem", problem.GetTest().GetName(), problem.Kind)
 	}
 	return d.sum()
-}
-
-func isDetection(v *pb.Verdict) bool {
-	return slices.Contains([]pb.Status{pb.Status_KILLED, pb.Status_TIMEOUT}, v.Status)
 }

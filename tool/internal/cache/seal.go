@@ -152,7 +152,7 @@ func evidenceOf(verdict *pb.Verdict, subject *load.Package, ran []*load.Tester, 
 		return nil
 	case verdict.Status == pb.Status_SURVIVED, verdict.Status == pb.Status_NOT_COVERED:
 		testers = subject.Testers
-	case !isDetection(verdict):
+	case !merge.Detected(verdict):
 		return nil
 	}
 	evidence, d := &pb.Evidence{}, newDigest()

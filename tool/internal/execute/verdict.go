@@ -7,6 +7,7 @@ import (
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 )
 
 // judge tries the likeliest killers alone, and then the tests together, as go test runs them.
@@ -87,7 +88,6 @@ func (s *Suite) together(reaching selection) selection {
 
 // undetected describes a mutant that no reliable test detects.
 func (s *Suite) undetected(ctx context.Context, m *mutant, reaching selection, infected, mayDiffer bool) (*pb.Verdict, error) {
-	const shown = 10
 	v := &pb.Verdict{Status: pb.Status_SURVIVED, TestCount: uint32(len(reaching))}
 	binary, passed := s.standingOf(nil), reaching == nil
 	for _, t := range reaching {
@@ -106,7 +106,7 @@ func (s *Suite) undetected(ctx context.Context, m *mutant, reaching selection, i
 		}
 	}
 	slices.SortFunc(v.Tests, func(a, b *pb.Test) int { return cmp.Compare(a.Name, b.Name) })
-	v.Tests = v.Tests[:min(len(v.Tests), shown)]
+	v.Tests = v.Tests[:min(len(v.Tests), merge.MaxTests)]
 	switch {
 	case !passed || binary.unreliable() || v.Status == pb.Status_FLAKY:
 		v.Status = pb.Status_FLAKY

@@ -72,6 +72,11 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 	return out
 }
 
+// TestsFail reports whether some test fails without any mutant, which spoils the score whatever the gates say.
+func TestsFail(report *pb.Report) bool {
+	return slices.ContainsFunc(report.Problems, func(p *pb.Problem) bool { return p.Kind == pb.Problem_FAILING })
+}
+
 type fileScore struct {
 	path string
 	Tally

@@ -13,6 +13,11 @@ import (
 // MaxTests is how many of the tests that ran a mutant its verdict names.
 const MaxTests = 10
 
+// Detected reports whether the tests noticed a mutant. The verdict may be nil.
+func Detected(v *pb.Verdict) bool {
+	return v.GetStatus() == pb.Status_KILLED || v.GetStatus() == pb.Status_TIMEOUT
+}
+
 // Verdicts folds two test binaries' verdicts of one mutant. Either may be nil. Of two detections it keeps a.
 func Verdicts(a, b *pb.Verdict) *pb.Verdict {
 	if a == nil || b == nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 	"github.com/mutcone/mutcone/tool/internal/plain"
 )
 
@@ -26,7 +27,7 @@ func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result
 	for _, e := range entries {
 		verdict, target := result.Verdicts[e.mutant.Id], plain.Target{Tester: b.Tester, Skip: unreliable}
 		switch {
-		case verdict != nil && (detects(verdict) || err == nil && special == nil):
+		case verdict != nil && (merge.Detected(verdict) || err == nil && special == nil):
 			s.record(b.Tester, e, verdict)
 			continue
 		case err != nil || ctx.Err() != nil || verdict == nil && e.mutant.Switch != nil:
@@ -39,7 +40,7 @@ func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result
 			if err != nil {
 				return err
 			}
-			if verdict == nil || detects(second) {
+			if verdict == nil || merge.Detected(second) {
 				verdict = second
 			} else if verdict.Status == pb.Status_FLAKY || slices.Contains(special, "") {
 				verdict = &pb.Verdict{Status: pb.Status_SURVIVED, Tests: verdict.Tests, TestCount: verdict.TestCount}
@@ -87,7 +88,7 @@ func (s *session) sortFailures(ctx context.Context, b *bench, problems []*pb.Pro
 // judgePlainly believes a detection only if it happens again with the machine to itself.
 func (s *session) judgePlainly(ctx context.Context, e *entry, target plain.Target) (*pb.Verdict, error) {
 	v, err := s.plain.Verdict(ctx, e.file, e.mutant, []plain.Target{target}, false)
-	if err == nil && detects(v) {
+	if err == nil && merge.Detected(v) {
 		v, err = s.plain.Verdict(ctx, e.file, e.mutant, []plain.Target{target}, true)
 	}
 	if err == nil && v.Status == pb.Status_ERROR && e.mutant.Switch == nil {

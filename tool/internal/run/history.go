@@ -9,6 +9,7 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/cache"
 	"github.com/mutcone/mutcone/tool/internal/load"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 )
 
 // checkpointEvery is the least time between checkpoints.
@@ -62,7 +63,7 @@ func (l *ledger) recall() (done bool) {
 					e.ran = append(e.ran, t)
 				}
 			}
-			if v := e.memory.Verdict; v != nil && detects(v) {
+			if v := e.memory.Verdict; merge.Detected(v) {
 				e.detection, e.detector = v, -1
 			} else {
 				e.rest = v

@@ -91,7 +91,7 @@ func (l *ledger) open(t *load.Tester, subjects []*load.Package) (open []*entry) 
 func (l *ledger) glimpse(e *entry, v *pb.Verdict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if detects(v) || e.heard == len(e.subject.Testers)-1 && v.Status == pb.Status_SURVIVED {
+	if merge.Detected(v) || e.heard == len(e.subject.Testers)-1 && v.Status == pb.Status_SURVIVED {
 		l.announce(e, merge.Verdicts(e.verdict(), v))
 	}
 }
@@ -100,7 +100,7 @@ func (l *ledger) glimpse(e *entry, v *pb.Verdict) {
 func (l *ledger) record(t *load.Tester, e *entry, v *pb.Verdict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !detects(v) {
+	if !merge.Detected(v) {
 		if e.rest = merge.Verdicts(e.rest, v); e.detection == nil && v.Status != pb.Status_NOT_COVERED {
 			e.ran = append(e.ran, t)
 		}
@@ -116,7 +116,7 @@ func (l *ledger) conclude(e *entry) {
 		return
 	}
 	v := e.verdict()
-	if l.announce(e, v); !detects(v) && v.Status != pb.Status_IGNORED {
+	if l.announce(e, v); !merge.Detected(v) && v.Status != pb.Status_IGNORED {
 		l.missed()
 	}
 }
@@ -146,10 +146,6 @@ func (e *entry) finished() bool {
 
 func (e *entry) verdict() *pb.Verdict {
 	return cmp.Or(e.mutant.Verdict, e.detection, e.rest, &pb.Verdict{Status: pb.Status_NOT_COVERED})
-}
-
-func detects(v *pb.Verdict) bool {
-	return v.Status == pb.Status_KILLED || v.Status == pb.Status_TIMEOUT
 }
 
 // report leaves out the mutants that are not finished.

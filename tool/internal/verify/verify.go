@@ -18,6 +18,7 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/load"
+	"github.com/mutcone/mutcone/tool/internal/merge"
 	"github.com/mutcone/mutcone/tool/internal/plain"
 	"github.com/mutcone/mutcone/tool/internal/sandbox"
 )
@@ -44,11 +45,7 @@ type Check struct {
 
 // Agrees reports whether both detected the mutant, or neither did.
 func (c *Check) Agrees() bool {
-	return c.Plain.Status != pb.Status_ERROR && detected(c.Plain) == detected(c.Mutant.Verdict)
-}
-
-func detected(v *pb.Verdict) bool {
-	return v.GetStatus() == pb.Status_KILLED || v.GetStatus() == pb.Status_TIMEOUT
+	return c.Plain.Status != pb.Status_ERROR && merge.Detected(c.Plain) == merge.Detected(c.Mutant.Verdict)
 }
 
 // Report checks a report's mutants, and returns the checks in the report's order.
@@ -124,7 +121,7 @@ func choose(ctx context.Context, report *pb.Report, o Options) ([]*Check, error)
 			targets = append(targets, plain.Target{Tester: t, Skip: unreliable[t.ImportPath]})
 		}
 		for _, m := range file.Mutants {
-			if status := m.Verdict.GetStatus(); detected(m.Verdict) || status == pb.Status_SURVIVED || status == pb.Status_NOT_COVERED {
+			if status := m.Verdict.GetStatus(); merge.Detected(m.Verdict) || status == pb.Status_SURVIVED || status == pb.Status_NOT_COVERED {
 				checks = append(checks, &Check{File: file, Mutant: m, targets: targets})
 			}
 		}
@@ -170,7 +167,7 @@ func sample(checks []*Check, n int) []*Check {
 	for _, c := range drawn {
 		kind, step := c.Mutant.Verdict.Status, 2
 		switch {
-		case detected(c.Mutant.Verdict):
+		case merge.Detected(c.Mutant.Verdict):
 			kind = pb.Status_KILLED
 		case kind == pb.Status_NOT_COVERED:
 			step = 9
