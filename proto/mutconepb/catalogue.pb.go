@@ -420,6 +420,8 @@ type Switch struct {
 	Variant uint32                 `protobuf:"varint,2,opt,name=variant,proto3" json:"variant,omitempty"`
 	// The probe bits which show that the mutant would have changed a value; 0 if the probe cannot tell.
 	InfectionBits uint32 `protobuf:"varint,3,opt,name=infection_bits,json=infectionBits,proto3" json:"infection_bits,omitempty"`
+	// The enclosing declaration reads the time to a microsecond or finer.
+	ReadsClock    bool `protobuf:"varint,4,opt,name=reads_clock,json=readsClock,proto3" json:"reads_clock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,6 +475,13 @@ func (x *Switch) GetInfectionBits() uint32 {
 		return x.InfectionBits
 	}
 	return 0
+}
+
+func (x *Switch) GetReadsClock() bool {
+	if x != nil {
+		return x.ReadsClock
+	}
+	return false
 }
 
 type Verdict struct {
@@ -656,11 +665,13 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x06column\x18\b \x01(\rR\x06column\x12'\n" +
 	"\x06switch\x18\t \x01(\v2\x0f.mutcone.SwitchR\x06switch\x12*\n" +
 	"\averdict\x18\n" +
-	" \x01(\v2\x10.mutcone.VerdictR\averdict\"]\n" +
+	" \x01(\v2\x10.mutcone.VerdictR\averdict\"~\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
-	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\"\x83\x02\n" +
+	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\x12\x1f\n" +
+	"\vreads_clock\x18\x04 \x01(\bR\n" +
+	"readsClock\"\x83\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +

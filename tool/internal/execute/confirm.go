@@ -17,11 +17,7 @@ func (s *Suite) runMutant(ctx context.Context, m *mutant, tests selection, alone
 		args = append(args, "-test.failfast")
 	}
 	t.args = append(args, t.args...)
-	o, err := s.pool.run(ctx, s, t)
-	if err == nil && o.passed {
-		s.notePass(tests)
-	}
-	return o, err
+	return s.pool.run(ctx, s, t)
 }
 
 const twice = "-test.count=2"
@@ -40,24 +36,24 @@ func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, 
 	if err != nil || o.passed {
 		return nil, err
 	}
-	if o.hang != "" && o.hang != deadlock {
+	switch {
+	case o.hang != "" && o.hang != deadlock:
 		return s.try(ctx, m, func() selection { return tests })
-	}
-	if o.hang != "" || !slices.Equal(o.output.Culprits(), []string{t.top().name, t.top().name}) {
-		// It may have failed only the second time, which go test would never see.
-		if o, err = s.runMutant(ctx, m, tests, false); err != nil || o.passed {
-			return nil, err
-		}
-	}
-	if !o.ran {
+	case !o.ran:
 		return nil, s.inquire(ctx, tests, o)
+	case o.hang == "" && slices.Equal(o.output.Culprits(), []string{t.top().name, t.top().name}):
+		return s.detected(m, w, t, o), nil
 	}
-	return s.detected(m, w, t, o), nil
+	return s.confirm(ctx, m, w, o) // it may have failed only the second time, which go test would never see
 }
 
 func (s *Suite) quickToRepeat(ctx context.Context, t *test) (bool, error) {
 	if t.cost.wall > 3*s.startUp || s.flags.counted() || strings.HasPrefix(t.name, "Example") { // an example runs once
 		return false, nil
+	}
+	// Chance that is drawn once for each process would fail both runs alike.
+	if varies, err := s.varies(ctx, t); varies || err != nil {
+		return false, err
 	}
 	return t.repeats.get(func() (bool, error) {
 		trial := s.trial(selection{t})

@@ -11,7 +11,7 @@ import (
 
 // standing is what is known of a test's reliability.
 type standing struct {
-	passes     int // runs that it is known to have passed
+	passes     int // runs without a mutant; a failure with one would not have counted against it
 	exclusive  bool
 	failsAlone bool
 	fault      pb.Problem_Kind // FAILING or FLAKY

@@ -16,8 +16,8 @@ import (
 )
 
 // finish records a suite's result, after giving a plain build each to the mutants that need one:
-// those without a switch, and those that a test might kill which only passes in a plain build.
-func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result *pb.Result) error {
+// those without a switch, those that race the clock, and those that a test might kill which only passes in a plain build.
+func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result *pb.Result, racing map[string]bool) error {
 	special, unreliable, err := s.sortFailures(ctx, b, result.Problems)
 	if err == nil {
 		s.note(result.Problems)
@@ -27,12 +27,12 @@ func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result
 	for _, e := range entries {
 		verdict, target := result.Verdicts[e.mutant.Id], plain.Target{Tester: b.Tester, Skip: unreliable}
 		switch {
-		case verdict != nil && (merge.Detected(verdict) || err == nil && special == nil):
+		case verdict != nil && (merge.Detected(verdict) || err == nil && special == nil && !racing[e.mutant.Id]):
 			s.record(b.Tester, e, verdict)
 			continue
 		case err != nil || ctx.Err() != nil || verdict == nil && e.mutant.Switch != nil:
 			continue // the run is ending
-		case verdict != nil && !slices.Contains(special, ""):
+		case verdict != nil && !slices.Contains(special, "") && !racing[e.mutant.Id]:
 			target.Only = special
 		}
 		g.Go(func() error {
@@ -42,7 +42,7 @@ func (s *session) finish(ctx context.Context, b *bench, entries []*entry, result
 			}
 			if verdict == nil || merge.Detected(second) {
 				verdict = second
-			} else if verdict.Status == pb.Status_FLAKY || slices.Contains(special, "") {
+			} else if verdict.Status == pb.Status_FLAKY && special != nil || slices.Contains(special, "") {
 				verdict = &pb.Verdict{Status: pb.Status_SURVIVED, Tests: verdict.Tests, TestCount: verdict.TestCount}
 			}
 			s.record(b.Tester, e, verdict)

@@ -168,7 +168,7 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 	if s.cache != nil {
 		s.cache.Ran(b.Tester, b.suite.Inputs())
 	}
-	err = errors.Join(err, s.finish(ctx, b, entries, result))
+	err = errors.Join(err, s.finish(ctx, b, entries, result, b.suite.Racing(request.Mutants)))
 	s.checkpoint()
 	if !b.keep {
 		err = errors.Join(err, os.Remove(b.binary))
