@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mutcone/mutcone/tool/internal/hook"
 )
@@ -36,7 +37,7 @@ func (b *board) close() error { return errors.Join(b.unmap(), b.file.Close()) }
 
 // set readies the board for a trial.
 func (b *board) set(s *Suite, t trial) {
-	b.Probing, b.Active, b.Variant, b.Ran, b.Ticks = 0, 0, 0, 0, 0
+	b.Probing, b.Active, b.Variant, b.Ran, b.Ticks = 0, 0, 0, 0, hook.Ticks{}
 	if t.mutant != nil {
 		b.Active, b.Variant = t.mutant.key, t.mutant.Switch.Variant
 	}
@@ -54,6 +55,16 @@ func (b *board) set(s *Suite, t trial) {
 		}
 		b.suite = s
 	}
+}
+
+// ticks copies the counters, which the process may be raising, and adds them up.
+func (b *board) ticks() (counters *hook.Ticks, total uint64) {
+	counters = new(hook.Ticks)
+	for i := range counters {
+		counters[i] = atomic.LoadUint64(&b.Ticks[i])
+		total += counters[i]
+	}
+	return counters, total
 }
 
 // A sighting is what one probe saw: the bits of each cell that it reached, in order.

@@ -1,6 +1,11 @@
 package execute
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"github.com/mutcone/mutcone/tool/internal/hook"
+)
 
 // cost is what a process used.
 type cost struct {
@@ -8,10 +13,18 @@ type cost struct {
 	cpu, wall time.Duration
 	memory    int64
 	output    int64
+	counters  *hook.Ticks // where the ticks were; may be nil
 }
 
 func (c cost) plus(d cost) cost {
-	return cost{c.ticks + d.ticks, c.cpu + d.cpu, c.wall + d.wall, max(c.memory, d.memory), c.output + d.output}
+	counters := cmp.Or(c.counters, d.counters)
+	if c.counters != nil && d.counters != nil {
+		counters = new(*c.counters)
+		for i, n := range d.counters {
+			counters[i] += n
+		}
+	}
+	return cost{c.ticks + d.ticks, c.cpu + d.cpu, c.wall + d.wall, max(c.memory, d.memory), c.output + d.output, counters}
 }
 
 // limit says when a process counts as hung. A zero field is no limit.
@@ -53,6 +66,28 @@ func (l limit) withBuild() limit {
 	}
 	l.slowTicks = 0
 	return l
+}
+
+// progress tells a test that has got slow from one that is stuck. It moves on while some call or loop
+// advances that has not yet run as often as it does without a mutant.
+type progress struct {
+	usual cost
+	last  *hook.Ticks
+	at    cost // what had been used when it last moved on
+}
+
+// since returns the ticks and the CPU time that have brought no progress.
+func (p *progress) since(now cost) (ticks uint64, cpu time.Duration) {
+	if p.usual.counters != nil && now.cpu < 100*p.usual.cpu+30*time.Second {
+		for i, n := range now.counters {
+			if n > p.last[i] && n <= p.usual.counters[i] {
+				p.at = now
+				break
+			}
+		}
+	}
+	p.last = now.counters
+	return now.ticks - min(now.ticks, p.at.ticks), now.cpu - p.at.cpu
 }
 
 func exceeds[T ~int64 | ~uint64](used, limit T) bool { return limit != 0 && used > limit }

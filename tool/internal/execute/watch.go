@@ -2,9 +2,9 @@ package execute
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
+	"github.com/mutcone/mutcone/tool/internal/hook"
 	"github.com/mutcone/mutcone/tool/internal/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/transcript"
 )
@@ -20,13 +20,13 @@ const (
 )
 
 // watch waits until the process is done, or returns why it must be stopped.
-func (w *worker) watch(ctx context.Context, p *sandbox.Process, limit limit, out *transcript.Transcript, yield func()) string {
+func (w *worker) watch(ctx context.Context, p *sandbox.Process, t trial, out *transcript.Transcript, yield func()) string {
 	const interval = 4 * time.Millisecond
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var waited time.Duration
 	var asleep, stuck int // samples in a row
-	builds := false
+	limit, builds, progress := t.limit, false, progress{usual: t.usual, last: new(hook.Ticks)}
 	for n, last := 1, time.Now(); ; n++ {
 		select {
 		case <-p.Done:
@@ -38,16 +38,13 @@ func (w *worker) watch(ctx context.Context, p *sandbox.Process, limit limit, out
 		if n%8 == 0 && n <= 48 {
 			ticker.Reset(interval * time.Duration(1+n/8)) // a long run needs less attention
 		}
-		ticks := atomic.LoadUint64(&w.board.Ticks)
-		switch {
-		case exceeds(ticks, limit.ticks):
-			return endlessLoop
-		case exceeds(out.Size.Load(), limit.output):
-			return endlessOutput
-		case n < 3:
-			continue // most runs end before a closer look would pay
+		var s sandbox.Sample
+		if n >= 3 { // most runs end before a closer look would pay
+			s = p.Sample()
 		}
-		now, s := time.Now(), p.Sample()
+		now, used := time.Now(), cost{cpu: s.CPU}
+		used.counters, used.ticks = w.board.ticks()
+		ticks, cpu := progress.since(used)
 		if s.Builds && !builds {
 			builds, limit = true, limit.withBuild()
 		}
@@ -57,11 +54,13 @@ func (w *worker) watch(ctx context.Context, p *sandbox.Process, limit limit, out
 		last, asleep, stuck = now, streak(asleep, s.Asleep), streak(stuck, s.Dormant == sandbox.Forever || exceeds(s.Dormant, limit.wall))
 		switch {
 		case exceeds(s.Memory, limit.memory),
-			exceeds(s.Memory, limit.memory/4) && exceeds(s.CPU, limit.cpu): // where fresh pages are slow
+			exceeds(s.Memory, limit.memory/4) && exceeds(cpu, limit.cpu): // where fresh pages are slow
 			return runawayMemory
-		case exceeds(ticks, limit.slowTicks) && exceeds(s.CPU, limit.slowCPU):
+		case exceeds(out.Size.Load(), limit.output):
+			return endlessOutput
+		case exceeds(ticks, limit.ticks), exceeds(ticks, limit.slowTicks) && exceeds(cpu, limit.slowCPU):
 			return endlessLoop
-		case exceeds(s.CPU, limit.cpu):
+		case exceeds(cpu, limit.cpu):
 			return endlessWork
 		case stuck >= 3:
 			return deadlock

@@ -110,7 +110,7 @@ func (w *worker) run(ctx context.Context, s *Suite, t trial, yield func()) (*out
 	if err != nil {
 		return nil, fmt.Errorf("starting the tests of %s: %w", s.Package, err)
 	}
-	hang := w.watch(ctx, p, t.limit, o.output, yield)
+	hang := w.watch(ctx, p, t, o.output, yield)
 	used := p.End()
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -121,10 +121,11 @@ func (w *worker) run(ctx context.Context, s *Suite, t trial, yield func()) (*out
 			o.hang = deadlock
 		}
 	}
-	o.cost = cost{ticks: w.board.Ticks, cpu: used.CPU, wall: time.Since(began), memory: used.Memory, output: o.output.Size.Load()}
+	o.cost = cost{cpu: used.CPU, wall: time.Since(began), memory: used.Memory, output: o.output.Size.Load()}
 	timing.Add(ctx, t.phase(o), o.cost.wall)
 	if t.probe {
 		o.seen = w.board.collect(s)
+		o.cost.counters, o.cost.ticks = w.board.ticks()
 	}
 	return o, nil
 }

@@ -35,10 +35,16 @@ type Board struct {
 	Variant uint32 // which of the active site's mutants is on
 	Active  Key
 	Ran     uint64 // nonzero once the active site is reached
-	Ticks   uint64 // calls and loop iterations
+	Ticks   Ticks
 	Index   [2 * MaxPackages]Entry
 	Cells   [MaxSites]Cell
 }
+
+// Ticks counts calls and loop iterations, by where they are. Places may share a counter.
+type Ticks [Counters]uint64
+
+// Counters keeps the head of a Board within one page.
+const Counters = 500
 
 // BoardSize is the size of the file behind a Board.
 const BoardSize = int(unsafe.Sizeof(Board{}))
@@ -77,7 +83,7 @@ var (
 	board      *Board
 	probing    bool
 	mask, want = Key(0), Key(1) // without a board, no key is hot
-	ticks      = new(uint64)
+	ticks      = new(Ticks)
 )
 
 func init() {
@@ -119,4 +125,4 @@ func visit(k Key, bits uint32, open int32) uint32 {
 // Tick counts work. Lost updates between threads only make the count low.
 //
 //go:norace
-func Tick() { *ticks++ }
+func Tick(counter int) { ticks[counter]++ }

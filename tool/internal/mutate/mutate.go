@@ -68,6 +68,7 @@ type unit struct {
 	seen     map[string]int // occurrences, for ids
 	ruleFor  map[string]noiseRule
 	sites    uint32
+	ticks    uint64
 }
 
 // Package mutates one package.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/hook"
 )
 
 // h prefixes every use of package hook in instrumented code.
@@ -85,7 +87,10 @@ func (f *file) instrument() []byte {
 
 // countWork adds a tick wherever the code can go round: loops, gotos and calls.
 func (f *file) countWork() {
-	const tick = h + "Tick();"
+	tick := func() string {
+		f.ticks++
+		return fmt.Sprintf("%sTick(%d);", h, (uint64(hook.PackageKey(f.ImportPath)>>hook.SiteBits)+f.ticks)%hook.Counters)
+	}
 	ast.Inspect(f.tree, func(n ast.Node) bool {
 		var body *ast.BlockStmt
 		switch n := n.(type) {
@@ -99,11 +104,11 @@ func (f *file) countWork() {
 			body = n.Body
 		case *ast.BranchStmt:
 			if n.Tok == token.GOTO {
-				f.insert(n.Pos(), tick)
+				f.insert(n.Pos(), tick())
 			}
 		}
 		if body != nil {
-			f.insert(body.Lbrace+1, tick)
+			f.insert(body.Lbrace+1, tick())
 		}
 		return true
 	})
