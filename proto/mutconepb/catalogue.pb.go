@@ -420,8 +420,8 @@ type Switch struct {
 	Variant uint32                 `protobuf:"varint,2,opt,name=variant,proto3" json:"variant,omitempty"`
 	// The probe bits which show that the mutant would have changed a value; 0 if the probe cannot tell.
 	InfectionBits uint32 `protobuf:"varint,3,opt,name=infection_bits,json=infectionBits,proto3" json:"infection_bits,omitempty"`
-	// The enclosing declaration reads the time to a microsecond or finer.
-	ReadsClock    bool `protobuf:"varint,4,opt,name=reads_clock,json=readsClock,proto3" json:"reads_clock,omitempty"`
+	// The enclosing declaration compares the time, to a microsecond or finer.
+	RacesClock    bool `protobuf:"varint,4,opt,name=races_clock,json=racesClock,proto3" json:"races_clock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,9 +477,9 @@ func (x *Switch) GetInfectionBits() uint32 {
 	return 0
 }
 
-func (x *Switch) GetReadsClock() bool {
+func (x *Switch) GetRacesClock() bool {
 	if x != nil {
-		return x.ReadsClock
+		return x.RacesClock
 	}
 	return false
 }
@@ -670,8 +670,8 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
 	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\x12\x1f\n" +
-	"\vreads_clock\x18\x04 \x01(\bR\n" +
-	"readsClock\"\x83\x02\n" +
+	"\vraces_clock\x18\x04 \x01(\bR\n" +
+	"racesClock\"\x83\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +

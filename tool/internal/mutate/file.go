@@ -23,6 +23,7 @@ type file struct {
 	mutants     []*pb.Mutant
 	edits       []edit
 	tooDeep     token.Pos
+	racing      bool                             // the declaration being walked races the clock
 	constantsIn map[ast.Node]map[string]ast.Expr // a switch's cases or a map's keys, by value
 }
 
@@ -73,6 +74,7 @@ func (f *file) walk(function string, decl ast.Node, stack ...ast.Node) {
 	if !inScope && !repeatable(function) {
 		return
 	}
+	f.racing = f.racesClock(decl)
 	p := &place{file: f, function: function}
 	if i := slices.IndexFunc(f.broken, func(pos token.Pos) bool { return decl.Pos() <= pos && pos <= decl.End() }); i >= 0 {
 		if inScope {

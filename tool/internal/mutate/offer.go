@@ -53,7 +53,7 @@ func (p *place) offer(s site) {
 		index, key := p.newSite()
 		s.wire(key)
 		for i, m := range live {
-			m.Switch = &pb.Switch{Site: index, Variant: max(faults[i].variant, 1), InfectionBits: faults[i].infection, ReadsClock: p.readsClock()}
+			m.Switch = &pb.Switch{Site: index, Variant: max(faults[i].variant, 1), InfectionBits: faults[i].infection, RacesClock: p.racing}
 		}
 		return
 	}
@@ -70,7 +70,7 @@ func (p *place) offer(s site) {
 		}
 		index, key := p.newSite()
 		wire(key)
-		m.Switch = &pb.Switch{Site: index, Variant: 1, InfectionBits: infection, ReadsClock: p.readsClock()}
+		m.Switch = &pb.Switch{Site: index, Variant: 1, InfectionBits: infection, RacesClock: p.racing}
 	}
 }
 

@@ -14,17 +14,12 @@ type usage struct {
 	shared      map[token.Pos]bool           // variables that a called function might write
 	blank       map[token.Pos]bool           // local variables that are declared without a value, and only ever returned
 	dotImports  map[*types.Package]token.Pos // where each is imported
-	clocked     map[ast.Node]bool            // top-level declarations that read a fine clock
 }
-
-var fineClock = []string{"time.Time.UnixNano", "time.Time.UnixMicro", "time.Time.Nanosecond"}
-
-func (p *place) readsClock() bool { return len(p.stack) > 1 && p.usage.clocked[p.stack[1]] }
 
 func (f *file) findUsage() *usage {
 	u := &usage{
 		first: map[token.Pos]token.Pos{}, last: map[token.Pos]token.Pos{}, shared: map[token.Pos]bool{}, blank: map[token.Pos]bool{},
-		dotImports: map[*types.Package]token.Pos{}, clocked: map[ast.Node]bool{},
+		dotImports: map[*types.Package]token.Pos{},
 	}
 	for _, spec := range f.tree.Imports {
 		if name := f.info.PkgNameOf(spec); name != nil && name.Name() == "." {
@@ -36,9 +31,6 @@ func (f *file) findUsage() *usage {
 			for _, name := range spec.Names {
 				u.blank[name.Pos()] = true
 			}
-		}
-		if call, ok := n.(*ast.CallExpr); ok && len(call.Args) == 0 && slices.Contains(fineClock, f.calleeName(call)) {
-			u.clocked[stack[1]] = true
 		}
 		id, ok := n.(*ast.Ident)
 		if !ok || f.info.Uses[id] == nil {
