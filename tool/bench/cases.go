@@ -70,7 +70,7 @@ func (b *bench) diff(dir string) string {
 	b.mutcone(dir, "plan") // as on a machine that has seen the base
 	ours, theirs := b.medians(
 		func() measured { b.chill(dir); return b.mutcone(dir, "run", "--diff", "HEAD", "--no-cache") },
-		func() measured { b.chill(dir); return b.exec(dir, "go", "test", affected) })
+		func() measured { b.chill(dir); return b.exec(dir, "go", "test", "-count=1", affected) })
 	return fmt.Sprintf("%.0f mutants in %s%s", ours.judged(), ours.against(theirs, "go test"), ours.phases())
 }
 

@@ -43,10 +43,11 @@ func (b *bench) edited(dir string) string {
 }
 
 // chill makes the go command compile the changed package again, and all above it, as after a real edit.
+// A blank constant would not do: it leaves the compiled package as it was.
 func (b *bench) chill(dir string) {
 	name := filepath.Join(dir, b.edited(dir))
-	code, _, _ := strings.Cut(string(must(os.ReadFile(name))), "\nconst _ = ")
-	write(name, fmt.Sprintf("%s\nconst _ = %d\n", code, time.Now().UnixNano()))
+	code, _, _ := strings.Cut(string(must(os.ReadFile(name))), "\nconst Chill = ")
+	write(name, fmt.Sprintf("%s\nconst Chill = %d\n", code, time.Now().UnixNano()))
 }
 
 // pinned is a module as published. The change is the middle of its largest file.
