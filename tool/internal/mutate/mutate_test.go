@@ -115,6 +115,23 @@ func TestMutators(t *testing.T) {
 	}
 }
 
+func TestRacesClock(t *testing.T) {
+	for body, want := range map[string]bool{
+		"ok = time.Now().UnixNano() > 5":                          true,
+		"now := time.Now().Nanosecond(); ok = now+1 == a":         true,
+		"var now = time.Now().UnixMicro(); t := now; ok = t < 1":  true,
+		"g(time.Now().UnixNano()); ok = a > 5":                    false,
+		"_ = time.Now().UnixNano() + 1; ok = a > 5":               false,
+		"ok = time.Now().Unix() > 5":                              false,
+		"e = fmt.Errorf(s, time.Now().UnixNano()); ok = e == nil": false,
+	} {
+		src := function(body)
+		if got := mutants(t, src, mutate.Options{Mutators: []string{"comparison"}})[0].Switch.RacesClock; got != want {
+			t.Errorf("%s: got %t", body, got)
+		}
+	}
+}
+
 func TestIgnoreCovers(t *testing.T) {
 	const f, g = "func f() int { return 1 }\n", "func g() int { return 2 }\n"
 	for src, want := range map[string]string{
