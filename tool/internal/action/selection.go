@@ -41,7 +41,9 @@ func (s Selection) compile() (func(*pb.File, *pb.Mutant) bool, error) {
 		return nil, fmt.Errorf("--run: %w", err)
 	}
 	return func(file *pb.File, mutant *pb.Mutant) bool {
-		return slices.Contains(mutators, mutant.Mutator) && (len(s.Mutants) == 0 || slices.Contains(s.Mutants, mutant.Id)) &&
+		// An error stands for all the mutants of code that could not be read.
+		chosen := mutant.Verdict.GetStatus() == pb.Status_ERROR || slices.Contains(mutators, mutant.Mutator)
+		return chosen && (len(s.Mutants) == 0 || slices.Contains(s.Mutants, mutant.Id)) &&
 			function.MatchString(mutant.Function) && keepPath(file.Path)
 	}, nil
 }

@@ -80,7 +80,7 @@ func (f *file) walk(function string, decl ast.Node, stack ...ast.Node) {
 		if inScope {
 			start := f.offset(decl.Pos())
 			f.mutants = append(f.mutants, &pb.Mutant{
-				Id: p.id("", ""), Function: function, Start: start, End: start, Line: line, Column: 1,
+				Id: p.id("", ""), Mutator: "unreadable code", Function: function, Start: start, End: start, Line: line, Column: 1,
 				Verdict: &pb.Verdict{Status: pb.Status_ERROR, Reason: fmt.Sprintf(
 					"cannot read this declaration (%v); if it needs a newer Go, build mutcone with that Go", f.errors[i])},
 			})

@@ -97,6 +97,9 @@ func (f finding) change() string {
 
 // diff is the mutant's lines, before and after, each with its sign.
 func (f finding) diff() []string {
+	if f.Start == f.End && f.Replacement == "" { // it stands for code that could not be read
+		return nil
+	}
 	before, after := f.source.around(int(f.Start), int(f.End))
 	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
 	var lines []string
@@ -127,7 +130,7 @@ func (f finding) advice() string {
 	case f.status() == pb.Status_FLAKY:
 		return "Only tests that also fail on their own noticed: make them reliable."
 	case f.status() == pb.Status_ERROR:
-		return "mutcone could not decide, which is a bug of its own: " + shorten(verdict.Reason, 1000)
+		return "mutcone could not decide: " + shorten(verdict.Reason, 1000)
 	case verdict.GetInfection() == pb.Infection_NEVER_DIFFERED:
 		return "No test saw a different value here: add an input."
 	case verdict.GetInfection() == pb.Infection_DIFFERED:
