@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -82,9 +83,10 @@ func Report(ctx context.Context, report *pb.Report, o Options) (_ []*Check, err 
 }
 
 // run repeats a disagreement with the machine to itself, since tests that share a port can fail each other.
+// Quick tests are repeated often, since a mutant may fail them only by chance.
 func (c *Check) run(ctx context.Context, judge *plain.Judge) (err error) {
-	const attempts = 4
-	for i := range attempts {
+	const fewest, most, patience = 3, 30, 15 * time.Second
+	for i, start := 0, time.Now(); i <= fewest || i <= most && time.Since(start) < patience; i++ {
 		if c.Plain, err = judge.Verdict(ctx, c.File, c.Mutant, c.targets, i > 0); err != nil || c.Plain.Status == pb.Status_ERROR {
 			return err
 		}
