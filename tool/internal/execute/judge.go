@@ -16,6 +16,7 @@ type mutant struct {
 	key     hook.Key
 	cell    uint32
 	hint    string // the test to try first
+	racing  bool   // its verdict may hang on speed
 	verdict *pb.Verdict
 	witness *witness // for a detection
 }
@@ -35,12 +36,21 @@ type Request struct {
 	// Progress hears of each first verdict, possibly concurrently. If a test then proves
 	// unreliable, the Result has a different one.
 	Progress func(*pb.Mutant, *pb.Verdict)
+	// Racing, if not nil, hears of each missed mutant that only a plain build can judge, since speed may decide.
+	Racing func(*pb.Mutant)
 }
 
 // Judge gives each mutant a verdict. If ctx ends first, it returns the finished ones with the error.
 func (s *Suite) Judge(ctx context.Context, r Request) (*pb.Result, error) {
-	mutants := s.locate(r)
-	err := s.judgeAll(ctx, mutants, r.Progress)
+	wanted := make(map[*pb.Mutant]bool, len(r.Mutants))
+	for _, m := range r.Mutants {
+		wanted[m] = true
+	}
+	mutants := s.locate(func(m *pb.Mutant) bool { return wanted[m] })
+	for _, m := range mutants {
+		m.hint = r.First[m.Id]
+	}
+	err := s.judgeAll(ctx, mutants, r)
 	if ctx.Err() != nil {
 		// A moment's grace saves the kills that only await their audit.
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -54,23 +64,20 @@ func (s *Suite) Judge(ctx context.Context, r Request) (*pb.Result, error) {
 		if m.verdict != nil && (m.witness == nil || m.witness.audited) {
 			result.Verdicts[m.Id] = m.verdict
 		}
+		if m.racing && m.witness == nil {
+			r.Racing(m.Mutant)
+		}
 	}
 	return result, err
 }
 
-func (s *Suite) locate(r Request) (mutants []*mutant) {
-	wanted := make(map[*pb.Mutant]bool, len(r.Mutants))
-	for _, m := range r.Mutants {
-		wanted[m] = true
-	}
+func (s *Suite) locate(wanted func(*pb.Mutant) bool) (mutants []*mutant) {
 	for _, c := range s.Catalogues {
 		key := hook.PackageKey(c.ImportPath)
 		for _, file := range c.Files {
 			for _, m := range file.Mutants {
-				if wanted[m] {
-					mutants = append(mutants, &mutant{
-						Mutant: m, key: key + hook.Key(m.Switch.Site), cell: s.bases[key] + m.Switch.Site, hint: r.First[m.Id],
-					})
+				if wanted(m) {
+					mutants = append(mutants, &mutant{Mutant: m, key: key + hook.Key(m.Switch.Site), cell: s.bases[key] + m.Switch.Site})
 				}
 			}
 		}
@@ -79,13 +86,16 @@ func (s *Suite) locate(r Request) (mutants []*mutant) {
 }
 
 // judgeAll goes round until every kill has passed its audit. Each further round follows a demotion, and those are finite.
-func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, progress func(*pb.Mutant, *pb.Verdict)) error {
+func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) error {
 	if !s.binary.unreliable() && (s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches)) {
 		if err := s.probeSolos(ctx); err != nil {
 			return err
 		}
 	}
-	for open := mutants; len(open) > 0; progress = nil {
+	if r.Racing != nil {
+		s.markRacing(mutants)
+	}
+	for open, progress := mutants, r.Progress; len(open) > 0; progress = nil {
 		err := each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
 			verdict, err := s.judge(ctx, m)
 			if err != nil {

@@ -1,28 +1,47 @@
 package execute
 
 import (
-	"slices"
+	"context"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/hook"
 )
 
-// Racing returns the ids of the mutants whose function compares readings of a fine clock, and is run by some test.
-// Switches slow each call down, so a plain build can take a path that this one never does.
-func (s *Suite) Racing(mutants []*pb.Mutant) map[string]bool {
+// Switches slow each call down, so code that compares readings of a fine clock can act otherwise in a plain build.
+
+// markRacing marks the mutants in such functions, if a test runs them, and notes which tests do.
+func (s *Suite) markRacing(mutants []*mutant) {
 	type function struct {
 		pkg  hook.Key
 		name string
 	}
-	clocked := s.locate(Request{Mutants: slices.DeleteFunc(slices.Clone(mutants), func(m *pb.Mutant) bool { return !m.Switch.RacesClock })})
-	entered, racing := map[function]bool{}, map[string]bool{}
-	for _, m := range clocked {
+	entered := map[function]bool{}
+	s.racers = map[string]bool{}
+	for _, m := range s.locate(func(m *pb.Mutant) bool { return m.Switch.GetRacesClock() }) {
 		if s.whole.seen.reaches(m) {
 			entered[function{m.key >> hook.SiteBits, m.Function}] = true
+			for _, t := range s.tests {
+				s.racers[t.name] = s.racers[t.name] || t.seen.reaches(m)
+			}
 		}
 	}
-	for _, m := range clocked {
-		racing[m.Id] = entered[function{m.key >> hook.SiteBits, m.Function}]
+	for _, m := range mutants {
+		m.racing = entered[function{m.key >> hook.SiteBits, m.Function}]
 	}
-	return racing
+}
+
+// byChance reports whether a kill is by a test that runs such code, and does not happen every time.
+func (s *Suite) byChance(ctx context.Context, m *mutant, v *pb.Verdict) (bool, error) {
+	if v.Status != pb.Status_KILLED || !s.racers[v.Killer.Name] {
+		return false, nil
+	}
+	w := m.witness
+	for i := s.repeats(w.tests, 1, 6); i > 0 && !w.shaky; i-- {
+		o, err := s.runMutant(ctx, m, w.tests, false)
+		if err != nil {
+			return false, err
+		}
+		w.shaky = o.passed
+	}
+	return w.shaky, nil
 }

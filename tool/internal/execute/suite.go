@@ -41,10 +41,11 @@ type Suite struct {
 
 	tests   []*test // in the order in which they run
 	byName  map[string]*test
-	whole   probed        // all reliable tests together
-	narrow  bool          // whole is limited to Binary.Tests
-	startUp time.Duration // what the quickest test takes alone
-	solos   bool          // every test has been probed alone
+	whole   probed          // all reliable tests together
+	narrow  bool            // whole is limited to Binary.Tests
+	startUp time.Duration   // what the quickest test takes alone
+	solos   bool            // every test has been probed alone
+	racers  map[string]bool // the tests that run code which races the clock
 
 	mu     sync.Mutex // guards the standing of every test, and of the binary
 	binary standing   // for failures outside any test

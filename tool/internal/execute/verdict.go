@@ -10,7 +10,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/merge"
 )
 
-// judge tries the likeliest killers alone, and then the tests together, as go test runs them.
+// judge runs no test for a mutant that the probes show to change nothing.
 func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 	var reaching selection
 	for _, t := range s.tests {
@@ -32,14 +32,27 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 		}
 	}
 	if mayDiffer {
-		if verdict, err := s.tryLikeliest(ctx, m, reaching); verdict != nil || err != nil {
-			return verdict, err
-		}
-		if verdict, err := s.try(ctx, m, func() selection { return s.together(reaching) }); verdict != nil || err != nil {
+		if verdict, err := s.detect(ctx, m, reaching); verdict != nil || err != nil {
 			return verdict, err
 		}
 	}
 	return s.undetected(ctx, m, reaching, infected, mayDiffer)
+}
+
+// detect tries the likeliest killers alone, and then the tests together, as go test runs them.
+func (s *Suite) detect(ctx context.Context, m *mutant, reaching selection) (*pb.Verdict, error) {
+	verdict, err := s.tryLikeliest(ctx, m, reaching)
+	if verdict == nil && err == nil {
+		verdict, err = s.try(ctx, m, func() selection { return s.together(reaching) })
+	}
+	if verdict == nil || err != nil {
+		return nil, err
+	}
+	if chance, err := s.byChance(ctx, m, verdict); chance || err != nil {
+		m.witness, m.racing = nil, true
+		return nil, err
+	}
+	return verdict, nil
 }
 
 // varies probes a test again. If its path or its values differ, then that it did not infect a mutant proves nothing.

@@ -155,7 +155,12 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 			return err
 		}
 	}
-	request := execute.Request{First: map[string]string{}, Progress: func(m *pb.Mutant, v *pb.Verdict) { s.glimpse(s.entries[m.Id], v) }}
+	racing := map[string]bool{}
+	request := execute.Request{
+		First:    map[string]string{},
+		Progress: func(m *pb.Mutant, v *pb.Verdict) { s.glimpse(s.entries[m.Id], v) },
+		Racing:   func(m *pb.Mutant) { racing[m.Id] = true },
+	}
 	for _, e := range entries {
 		if e.mutant.Switch != nil {
 			request.Mutants = append(request.Mutants, e.mutant)
@@ -168,7 +173,7 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 	if s.cache != nil {
 		s.cache.Ran(b.Tester, b.suite.Inputs())
 	}
-	err = errors.Join(err, s.finish(ctx, b, entries, result, b.suite.Racing(request.Mutants)))
+	err = errors.Join(err, s.finish(ctx, b, entries, result, racing))
 	s.checkpoint()
 	if !b.keep {
 		err = errors.Join(err, os.Remove(b.binary))
