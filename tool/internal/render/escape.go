@@ -36,7 +36,7 @@ func PlainLines(text string) string {
 }
 
 func isControl(r rune) bool {
-	return r != '\t' && unicode.IsControl(r) || r > 0x2000 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 // shellWord quotes a word for a POSIX shell, if it needs it.

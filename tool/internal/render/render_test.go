@@ -214,3 +214,17 @@ func TestAnyOffsets(t *testing.T) {
 		}
 	}
 }
+
+func TestPlain(t *testing.T) {
+	for text, want := range map[string]string{
+		"a::b\té'":             "a::b\té'",
+		" ::error::x":          ` \::error::x`,
+		"é'\x1b[0m\n":          `é'\x1b[0m\n`,
+		"a\u202eb\u061c\u2028": `a\u202eb\u061c\u2028`,
+		"\xff##[group]":        "\ufffd" + `##\[group]`,
+	} {
+		if got := Plain(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
