@@ -42,7 +42,10 @@ func TestValues(t *testing.T) {
 		{"commit of digits", "run: {diff: 0123456}", "", "", diff, "0123456"},
 		{"byte order mark and CRLF", "\ufeffrun:\r\n  diff: a\r\n", "", "", diff, "a"},
 		{"empty section", "run:\nthreshold: {}\n---\n", "", "", diff, ""},
-		{"foreign variable", "", "MUTCONE_VERSION=1", "", diff, ""},
+		{"foreign variables", "", "HOME=/ MUTCONE_VERSION=1 MUTCONE_RUN_DIFF=b", "", diff, "b"},
+		{"lowest percentage", "threshold: {total: 0}", "", "", total, new(0.0)},
+		{"highest percentage", "threshold: {total: 100}", "", "", total, new(100.0)},
+		{"items after brackets", "", `MUTCONE_RUN_EXCLUDE=(a,{b,c}),d),e\,f,g\`, "", exclude, []string{"(a,{b,c})", "d)", `e\,f`, `g\`}},
 		{"gate is off", "", "", "", total, (*float64)(nil)},
 		{"percent sign", "threshold: {total: 80.5%}", "", "", total, new(80.5)},
 		{"empty variable keeps a gate", "threshold: {total: 80}", "MUTCONE_THRESHOLD_TOTAL=", "", total, new(80.0)},
@@ -81,6 +84,9 @@ func TestErrors(t *testing.T) {
 		{strings.Repeat("#", maxFileSize+1), "", "", "limit of 1 MiB"},
 		{"", "MUTCONE_THRESHOLD_TOTL=1", "", "unknown variable MUTCONE_THRESHOLD_TOTL; did you mean MUTCONE_THRESHOLD_TOTAL?"},
 		{"", "MUTCONE_THRESHOLD_TOTAL=NaN", "", `MUTCONE_THRESHOLD_TOTAL: "NaN" is not a percentage`},
+		{"", "MUTCONE_RUN_QUICKLY=1", "", "unknown variable MUTCONE_RUN_QUICKLY"},
+		{"", "MUTCONE_FROMAT=json", "", "did you mean MUTCONE_FORMAT?"},
+		{"", "", "--threshold-file -1", `"-1" is not a percentage`},
 		{"", "", "--threshold-file 101", `--threshold-file: "101" is not a percentage`},
 		{"", "", "-p -1", `--parallel: "-1" is not a whole number`},
 		{"", "", "--variants most", `--variants: "most" is not one of lean, all`},
@@ -88,6 +94,23 @@ func TestErrors(t *testing.T) {
 		_, err := load(t, tc.file, strings.Fields(tc.env), strings.Fields(tc.args)...)
 		if err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %s", err, tc.want)
+		}
+	}
+}
+
+func TestPath(t *testing.T) {
+	root, dir := t.TempDir(), t.TempDir()
+	for _, tc := range []struct{ file, env, want string }{
+		{"output: a", "", filepath.Join(root, "a")},
+		{"", "", filepath.Join(root, "a")},
+		{"output: b", "MUTCONE_OUTPUT=a", filepath.Join(dir, "a")},
+	} {
+		c, err := load(t, tc.file, strings.Fields(tc.env))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := c.Path("output", "a", root, dir); got != tc.want || c.Path("output", dir, root, root) != dir {
+			t.Errorf("%+v: got %s", tc, got)
 		}
 	}
 }

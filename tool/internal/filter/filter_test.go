@@ -24,3 +24,12 @@ func TestPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestBadPatterns(t *testing.T) {
+	if _, err := Paths([]string{"a{"}, nil); err == nil || !strings.Contains(err.Error(), "not a valid glob") {
+		t.Error(err)
+	}
+	if _, err := Paths(nil, []string{"*.go"}); err == nil || !strings.Contains(err.Error(), "not a glob") {
+		t.Error(err)
+	}
+}

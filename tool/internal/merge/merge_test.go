@@ -32,6 +32,10 @@ func TestVerdicts(t *testing.T) {
 		{`status:SURVIVED tests{name:"A"} test_count:1`, `status:KILLED killer{name:"B"}`, `status:KILLED killer{name:"B"}`},
 		{`status:TIMEOUT killer{name:"B"}`, `status:KILLED killer{name:"A"}`, `status:TIMEOUT killer{name:"B"}`},
 		{`status:ERROR reason:"x"`, `status:TIMEOUT`, `status:TIMEOUT`},
+		{`status:KILLED`, `status:IGNORED`, `status:IGNORED`},
+		{``, `status:NOT_COVERED`, `status:NOT_COVERED`},
+		{`status:SURVIVED infection:NEVER_DIFFERED`, `status:SURVIVED infection:NEVER_DIFFERED`, `status:SURVIVED infection:NEVER_DIFFERED`},
+		{`status:FLAKY tests{name:"A"}`, `status:SURVIVED tests{name:"A"} infection:DIFFERED`, `status:FLAKY tests{name:"A"}`},
 		{`status:FLAKY`, `status:ERROR reason:"x"`, `status:ERROR reason:"x"`},
 		{`status:NOT_COVERED`, `status:SURVIVED infection:NEVER_DIFFERED`, `status:SURVIVED infection:NEVER_DIFFERED`},
 		{`status:SURVIVED infection:NEVER_DIFFERED`, `status:SURVIVED`, `status:SURVIVED`},
@@ -106,10 +110,11 @@ func TestOrderAndShardsChangeNothing(t *testing.T) {
 func TestShardsOfDifferentRuns(t *testing.T) {
 	first := parse(t, &pb.Report{}, `shard{count:3} files{path:"a.go" source:"a"}`)
 	for other, want := range map[string]string{
-		`shard{index:2 count:3}`:                               "shard 1 of 3 is missing",
-		`shard{count:3}`:                                       "shard 0 is there twice",
-		`shard{index:1 count:3} commit:"abc"`:                  "different commits",
-		`shard{index:1 count:2}`:                               "different splits",
+		`shard{index:2 count:3}`:              "shard 1 of 3 is missing",
+		``:                                    "a report of a whole run",
+		`shard{count:3}`:                      "shard 0 is there twice",
+		`shard{index:1 count:3} commit:"abc"`: "different commits",
+		`shard{index:1 count:2}`:              "different splits",
 		`shard{index:1 count:3} diff{merge_base:"a"}`:          "different diffs",
 		`shard{index:1 count:3} settings{tests:"own"}`:         "different settings",
 		`shard{index:1 count:3} files{path:"a.go" source:"b"}`: `different versions of "a.go"`,
@@ -133,4 +138,34 @@ func TestFold(t *testing.T) {
 		problems{test{package:"unseen"}}
 		files{path:"changed" source:"new" partial:true mutants{id:"2"}} files{path:"other" mutants{id:"4"}}
 		files{path:"same" mutants{id:"5"} mutants{id:"6" verdict{killer{package:"mended"}}}}`))
+}
+
+// A shard that was cut short, or that met a failing test, must not be lost among sound ones.
+func TestShardsKeepWhatAnyOfThemFound(t *testing.T) {
+	got, err := Shards([]*pb.Report{
+		parse(t, &pb.Report{}, `shard{count:2} problems{test{name:"B"}} files{path:"a" mutants{id:"1" verdict{evidence:1}}}
+			cache{catalogues{key:"a" value:1} evidence{id:1 ran:3} evidence{id:3 ran:1} bases{id:1} bases{id:3}}`),
+		parse(t, &pb.Report{}, `shard{index:1 count:2} incomplete:true problems{test{name:"A"}} files{path:"b" mutants{id:"2" verdict{evidence:2}}}
+			cache{catalogues{key:"b" value:2} evidence{id:2 idle:4} bases{id:4}}`),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, got, parse(t, &pb.Report{}, `format_version:1 incomplete:true problems{test{name:"A"}} problems{test{name:"B"}}
+		files{path:"a" mutants{id:"1" verdict{evidence:1}}} files{path:"b" mutants{id:"2" verdict{evidence:2}}}
+		cache{catalogues{key:"a" value:1} catalogues{key:"b" value:2} evidence{id:1 ran:3} evidence{id:2 idle:4} bases{id:3} bases{id:4}}`))
+}
+
+func TestFullRunReplacesAFileAndItsProblems(t *testing.T) {
+	main := parse(t, &pb.Report{}, `problems{test{package:"a"}} files{path:"a" mutants{id:"1"}}`)
+	run := parse(t, &pb.Report{}, `format_version:1 files{path:"a" mutants{id:"2"}}`)
+	equal(t, Fold(main, run, func(*pb.File) bool { return true }), run)
+}
+
+func TestPartial(t *testing.T) {
+	for lines, want := range map[string]bool{"": false, "lines{first:1 last:2}": false, "lines{first:2 last:2}": true, "lines{first:1 last:1}": true} {
+		if got := WithMutants(parse(t, &pb.File{}, `source:"a\nb\n" `+lines), nil).Partial; got != want {
+			t.Errorf("%s: got %v", lines, got)
+		}
+	}
 }

@@ -57,6 +57,9 @@ func TestRefusals(t *testing.T) {
 		"written by a newer mutcone (format 2": {0x08, 2},
 		"limit of 1 GiB":                       {0x08, 1, 0x12, 0xff, 0xff, 0xff, 0xff, 0x0f},
 		"not a mutcone report":                 []byte(`{"files": []}`),
+		"cut off":                              {0x08, 1, 0x12, 5, 0},
+		`"reversed" does not fit`:              encoded(t, &pb.Report{Files: []*pb.File{{Path: "a.go", Mutants: []*pb.Mutant{{Id: "reversed", Start: 1}}}}}),
+		`"odd" does not fit`:                   encoded(t, &pb.Report{Files: []*pb.File{{Path: "a.go", Mutants: []*pb.Mutant{{Id: "odd", Verdict: &pb.Verdict{Status: 99}}}}}}),
 		"leaves the repository":                encoded(t, &pb.Report{Files: []*pb.File{{Path: "../a.go"}}}),
 		"does not fit":                         encoded(t, &pb.Report{Files: []*pb.File{{Path: "a.go", Mutants: []*pb.Mutant{{End: 1}}}}}),
 	} {
@@ -70,6 +73,19 @@ func TestRefusals(t *testing.T) {
 		if after, _ := os.ReadFile(dir.Path()); !bytes.Equal(after, data) {
 			t.Errorf("%s: the file was overwritten", want)
 		}
+	}
+}
+
+func TestFailuresAreNotSwallowed(t *testing.T) {
+	if _, err := Dir(t.TempDir()).Fold(&pb.Report{Incomplete: true}, Checkout{}); err == nil {
+		t.Error("a run that was stopped early became the main report")
+	}
+	dir := Dir(t.TempDir())
+	if err := os.WriteFile(string(dir.Run()), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if dir.Save(&pb.Report{Narrowed: true}, Checkout{}) == nil || WriteFile(dir.Run().Path(), &pb.Report{}) == nil {
+		t.Error("a report was stored below a file")
 	}
 }
 
