@@ -13,12 +13,13 @@ import (
 // mutant is a catalogue's mutant while one suite judges it.
 type mutant struct {
 	*pb.Mutant
-	key     hook.Key
-	cell    uint32
-	hint    string // the test to try first
-	racing  bool   // its verdict may hang on speed
-	verdict *pb.Verdict
-	witness *witness // for a detection
+	key      hook.Key
+	cell     uint32
+	hint     string // the test to try first
+	reported bool   // to Request.Progress
+	racing   bool   // its verdict may hang on speed
+	verdict  *pb.Verdict
+	witness  *witness // for a detection
 }
 
 // A witness is the run that detected a mutant.
@@ -85,7 +86,7 @@ func (s *Suite) locate(wanted func(*pb.Mutant) bool) (mutants []*mutant) {
 	return mutants
 }
 
-// judgeAll goes round until every kill has passed its audit. Each further round follows a demotion, and those are finite.
+// judgeAll goes round until every kill has passed its audit. Each further round follows a pause or a demotion, and those are finite.
 func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) error {
 	if !s.binary.unreliable() && (s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches)) {
 		if err := s.probeSolos(ctx); err != nil {
@@ -95,26 +96,40 @@ func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) erro
 	if r.Racing != nil {
 		s.markRacing(mutants)
 	}
-	for open, progress := mutants, r.Progress; len(open) > 0; progress = nil {
-		err := each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
-			verdict, err := s.judge(ctx, m)
-			if err != nil {
-				return err
-			}
-			if m.verdict = verdict; progress != nil {
-				progress(m.Mutant, verdict)
-			}
-			return nil
-		})
+	for open, span := mutants, shortestRound; len(open) > 0; {
+		due, err := s.round(ctx, open, span, r.Progress)
 		if err != nil {
 			return err
 		}
 		if err := s.audit(ctx, mutants); err != nil {
 			return err
 		}
+		span = max(shortestRound, 20*time.Since(due)) // so that pausing costs a twentieth at most
 		open = slices.DeleteFunc(slices.Clone(mutants), func(m *mutant) bool { return m.verdict != nil })
 	}
 	return nil
+}
+
+// shortestRound bounds what an interruption loses, since a kill counts only after its audit.
+const shortestRound = 20 * time.Second
+
+// round judges mutants, but starts none after span. It returns when that was.
+func (s *Suite) round(ctx context.Context, open []*mutant, span time.Duration, progress func(*pb.Mutant, *pb.Verdict)) (time.Time, error) {
+	due := time.Now().Add(span)
+	return due, each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
+		if !s.pool.Reproducible && time.Now().After(due) {
+			return nil
+		}
+		verdict, err := s.judge(ctx, m)
+		if err != nil {
+			return err
+		}
+		if m.verdict = verdict; progress != nil && !m.reported {
+			m.reported = true
+			progress(m.Mutant, verdict)
+		}
+		return nil
+	})
 }
 
 // failing reports whether some test was left out when the suite was probed.
