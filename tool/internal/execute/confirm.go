@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 )
@@ -29,7 +30,7 @@ func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, 
 	w := &witness{tests: tests, demotions: s.demotions(tests)}
 	if quick, err := s.quickToRepeat(ctx, t); err != nil {
 		return nil, err
-	} else if !quick || !s.usableAlone(t) {
+	} else if !quick || !s.usableAlone(t) || s.standingOf(t.top()).erratic {
 		return s.try(ctx, m, func() selection { return tests })
 	}
 	o, err := s.runMutant(ctx, m, tests, false, twice)
@@ -44,8 +45,20 @@ func (s *Suite) tryAlone(ctx context.Context, m *mutant, t *test) (*pb.Verdict, 
 	case o.hang == "" && slices.Equal(o.output.Culprits(), []string{t.top().name, t.top().name}):
 		return s.detected(m, w, t, o), nil
 	}
-	return s.confirm(ctx, m, w, o) // it may have failed only the second time, which go test would never see
+	// It may have failed only the second time, which go test would never see.
+	if o, err = s.runMutant(ctx, m, tests, false); err != nil {
+		return nil, err
+	} else if o.blames() {
+		return s.detected(m, w, t, o), nil
+	}
+	if o, err = s.runMutant(ctx, m, tests, false, twice); err != nil || o.blames() {
+		return nil, err
+	}
+	return nil, s.doubt(ctx, tests, t)
 }
+
+// blames reports whether a run failed after the mutant's code ran.
+func (o *outcome) blames() bool { return !o.passed && o.ran }
 
 func (s *Suite) quickToRepeat(ctx context.Context, t *test) (bool, error) {
 	if t.cost.wall > 3*s.startUp || s.flags.counted() || strings.HasPrefix(t.name, "Example") { // an example runs once
@@ -100,42 +113,55 @@ func (s *Suite) try(ctx context.Context, m *mutant, choose func() selection) (*p
 	}
 }
 
-// confirm believes a failure that happens twice, or a count that is far over its limit.
-func (s *Suite) confirm(ctx context.Context, m *mutant, w *witness, first *outcome) (*pb.Verdict, error) {
-	killer := s.killer(w.tests, first)
-	if killer != nil && first.hang != "" && first.hang != deadlock && first.hang != endlessWait {
-		return s.detected(m, w, killer, first), nil
+// confirm believes a count that is far over its limit, or failures that outnumber passes by a margin.
+func (s *Suite) confirm(ctx context.Context, m *mutant, w *witness, failure *outcome) (*pb.Verdict, error) {
+	killer, lead := s.killer(w.tests, failure), 1
+	if killer != nil && failure.hang != "" && failure.hang != deadlock && failure.hang != endlessWait {
+		return s.detected(m, w, killer, failure), nil
 	}
 	// The culprit alone is quicker to repeat, and to audit.
 	if len(w.tests) != 1 && killer != nil && killer.seen.infects(m) && s.usableAlone(killer) {
 		solo := &witness{tests: selection{killer}, demotions: s.demotions(selection{killer})}
 		if o, err := s.runMutant(ctx, m, solo.tests, false); err != nil {
 			return nil, err
-		} else if !o.passed && o.ran {
-			return s.detected(m, solo, killer, o), nil
+		} else if o.blames() {
+			w, failure, lead = solo, o, 2
 		}
 	}
-	for i := range 1 + s.repeats(w.tests, 1, 3) {
+	for lead < s.margin(w.tests, killer, failure) {
 		var args []string
 		if killer == nil {
 			args = []string{"-test.v"} // so that a crash has a name
 		}
-		o, err := s.runMutant(ctx, m, w.tests, i > 0, args...)
+		o, err := s.runMutant(ctx, m, w.tests, w.shaky, args...)
 		if err != nil {
 			return nil, err
 		}
-		if !o.passed && o.ran {
-			return s.detected(m, w, s.killer(w.tests, o), o), nil
-		}
-		if w.shaky = true; i > 0 {
+		if o.blames() {
+			killer, failure, lead = s.killer(w.tests, o), o, lead+1
 			continue
 		}
-		// Either the test is at fault, or the mutant fails only now and then.
-		if err := s.control(ctx, w.tests, s.repeats(w.tests, 2, trustedPasses)); err != nil || s.demotions(w.tests) != w.demotions {
-			return nil, err
+		if !w.shaky {
+			if err := s.doubt(ctx, w.tests, killer); err != nil || s.demotions(w.tests) != w.demotions {
+				return nil, err
+			}
+		}
+		if w.shaky, lead = true, lead-1; lead < 0 {
+			return nil, nil
 		}
 	}
-	return nil, nil
+	return s.detected(m, w, killer, failure), nil
+}
+
+// margin is wider where two failures may be chance: a test that fails one run in thirty often passes all its controls.
+func (s *Suite) margin(tests selection, killer *test, failure *outcome) int {
+	switch {
+	case s.standingOf(killer.top()).erratic:
+		return 2 + s.repeats(tests, 1, 3)
+	case failure.hang == "" && killer != nil && killer.cost.wall > 2*killer.cost.cpu+20*time.Millisecond: // it sleeps, and so hangs on timing
+		return 2 + s.repeats(tests, 0, 1)
+	}
+	return 2
 }
 
 // killer returns the test that failed, or nil if the output does not say.

@@ -13,13 +13,14 @@ import (
 // mutant is a catalogue's mutant while one suite judges it.
 type mutant struct {
 	*pb.Mutant
-	key      hook.Key
-	cell     uint32
-	hint     string // the test to try first
-	reported bool   // to Request.Progress
-	racing   bool   // its verdict may hang on speed
-	verdict  *pb.Verdict
-	witness  *witness // for a detection
+	key       hook.Key
+	cell      uint32
+	hint      string // the test to try first
+	reported  bool   // to Request.Progress
+	postponed bool   // the likeliest tests have passed it
+	racing    bool   // its verdict may hang on speed
+	verdict   *pb.Verdict
+	witness   *witness // for a detection
 }
 
 // A witness is the run that detected a mutant.
@@ -86,7 +87,7 @@ func (s *Suite) locate(wanted func(*pb.Mutant) bool) (mutants []*mutant) {
 	return mutants
 }
 
-// judgeAll goes round until every kill has passed its audit. Each further round follows a pause or a demotion, and those are finite.
+// judgeAll goes round until every kill has passed its audit. Each further round follows a postponement or a demotion, and those are finite.
 func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) error {
 	if !s.binary.unreliable() && (s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches)) {
 		if err := s.probeSolos(ctx); err != nil {
@@ -96,86 +97,33 @@ func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) erro
 	if r.Racing != nil {
 		s.markRacing(mutants)
 	}
-	for open, span := mutants, shortestRound; len(open) > 0; {
-		due, err := s.round(ctx, open, span, r.Progress)
+	for open := mutants; len(open) > 0; {
+		early := &earlyAudit{due: time.Now().Add(auditInterval)}
+		err := each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
+			verdict, err := s.judge(ctx, m)
+			if errors.Is(err, errPostponed) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if m.verdict = verdict; r.Progress != nil && !m.reported {
+				m.reported = true
+				r.Progress(m.Mutant, verdict)
+			}
+			return early.add(ctx, s, m)
+		})
 		if err != nil {
 			return err
 		}
 		if err := s.audit(ctx, mutants); err != nil {
 			return err
 		}
-		span = max(shortestRound, 20*time.Since(due)) // so that pausing costs a twentieth at most
 		open = slices.DeleteFunc(slices.Clone(mutants), func(m *mutant) bool { return m.verdict != nil })
 	}
 	return nil
-}
-
-// shortestRound bounds what an interruption loses, since a kill counts only after its audit.
-const shortestRound = 20 * time.Second
-
-// round judges mutants, but starts none after span. It returns when that was.
-func (s *Suite) round(ctx context.Context, open []*mutant, span time.Duration, progress func(*pb.Mutant, *pb.Verdict)) (time.Time, error) {
-	due := time.Now().Add(span)
-	return due, each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
-		if !s.pool.Reproducible && time.Now().After(due) {
-			return nil
-		}
-		verdict, err := s.judge(ctx, m)
-		if err != nil {
-			return err
-		}
-		if m.verdict = verdict; progress != nil && !m.reported {
-			m.reported = true
-			progress(m.Mutant, verdict)
-		}
-		return nil
-	})
 }
 
 // failing reports whether some test was left out when the suite was probed.
 func (s *Suite) failing() bool {
 	return slices.ContainsFunc(s.tests, func(t *test) bool { return t.unreliable() })
 }
-
-// audit shows that each witness still passes without a mutant, and takes back the kills of those that do not.
-func (s *Suite) audit(ctx context.Context, mutants []*mutant) error {
-	byTests := map[string][]*witness{}
-	var groups []string
-	for _, m := range mutants {
-		if w := m.witness; m.verdict != nil && w != nil && !w.audited {
-			key := w.tests.String()
-			if byTests[key] == nil {
-				groups = append(groups, key)
-			}
-			byTests[key] = append(byTests[key], w)
-		}
-	}
-	err := each(ctx, s.pool, groups, func(ctx context.Context, key string) error {
-		witnesses := byTests[key]
-		tests, wanted := witnesses[0].tests, trustedPasses
-		if slices.ContainsFunc(witnesses, func(w *witness) bool { return w.shaky }) {
-			wanted *= 4
-		}
-		runs := s.repeats(tests, 1, wanted)
-		if len(tests) == 1 {
-			runs = max(runs-s.standingOf(tests[0]).passes, 1)
-		}
-		if err := s.control(ctx, tests, runs); err != nil {
-			return err
-		}
-		for _, w := range witnesses {
-			w.audited = true
-		}
-		return nil
-	})
-	for _, m := range mutants {
-		if m.witness != nil && m.witness.demotions != s.demotions(m.witness.tests) {
-			m.verdict, m.witness = nil, nil
-		}
-	}
-	return err
-}
-
-// trustedPasses is how often a quick test must have passed for its failures to count.
-// One that fails half the time gets that far once in a thousand.
-const trustedPasses = 10

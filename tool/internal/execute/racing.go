@@ -41,7 +41,7 @@ func (s *Suite) byChance(ctx context.Context, m *mutant, v *pb.Verdict) (bool, e
 		if err != nil {
 			return false, err
 		}
-		w.shaky = o.passed
+		w.shaky = !o.blames()
 	}
 	return w.shaky, nil
 }

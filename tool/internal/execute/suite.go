@@ -70,7 +70,13 @@ type test struct {
 	split   split
 }
 
-func (t *test) top() *test { return cmp.Or(t.parent, t) }
+// top returns the top-level test. Nil, which stands for the binary, stays nil.
+func (t *test) top() *test {
+	if t == nil || t.parent == nil {
+		return t
+	}
+	return t.parent
+}
 
 // A memo is a fact that costs a run, and is found out when it first matters.
 type memo struct {

@@ -14,6 +14,7 @@ type standing struct {
 	passes     int // runs without a mutant; a failure with one would not have counted against it
 	exclusive  bool
 	failsAlone bool
+	erratic    bool            // a failure of it, with some mutant, did not repeat
 	fault      pb.Problem_Kind // FAILING or FLAKY
 	output     string          // of its failure
 	demotions  int             // kills from before the last one are void
@@ -58,6 +59,23 @@ func (s *Suite) control(ctx context.Context, tests selection, runs int) error {
 		}
 		return s.heed(ctx, tests, o)
 	})
+}
+
+// doubt follows up a failure that did not repeat. Either the mutant fails only now and then, or the test does.
+// If controls do not show which, the culprit's kills are judged afresh by a wider margin.
+func (s *Suite) doubt(ctx context.Context, tests selection, culprit *test) error {
+	err := s.control(ctx, tests, s.repeats(tests, 2, trustedPasses))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	standing := &s.binary
+	if culprit != nil {
+		standing = &culprit.top().standing
+	}
+	if !standing.erratic {
+		standing.erratic = true
+		standing.demotions++
+	}
+	return err
 }
 
 // demotions changes whenever what a selection showed before can no longer be believed.
