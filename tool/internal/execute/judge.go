@@ -13,14 +13,13 @@ import (
 // mutant is a catalogue's mutant while one suite judges it.
 type mutant struct {
 	*pb.Mutant
-	key       hook.Key
-	cell      uint32
-	hint      string // the test to try first
-	reported  bool   // to Request.Progress
-	postponed bool   // the likeliest tests have passed it
-	racing    bool   // its verdict may hang on speed
-	verdict   *pb.Verdict
-	witness   *witness // for a detection
+	key      hook.Key
+	cell     uint32
+	hint     string // the test to try first
+	reported bool   // to Request.Progress
+	racing   bool   // its verdict may hang on speed
+	verdict  *pb.Verdict
+	witness  *witness // for a detection
 }
 
 // A witness is the run that detected a mutant.
@@ -87,7 +86,7 @@ func (s *Suite) locate(wanted func(*pb.Mutant) bool) (mutants []*mutant) {
 	return mutants
 }
 
-// judgeAll goes round until every kill has passed its audit. Each further round follows a postponement or a demotion, and those are finite.
+// judgeAll goes round until every kill has passed its audit. Each further round follows a demotion, and those are finite.
 func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) error {
 	if !s.binary.unreliable() && (s.failing() || slices.ContainsFunc(mutants, s.whole.seen.reaches)) {
 		if err := s.probeSolos(ctx); err != nil {
@@ -101,9 +100,7 @@ func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) erro
 		early := &earlyAudit{due: time.Now().Add(auditInterval)}
 		err := each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
 			verdict, err := s.judge(ctx, m)
-			if errors.Is(err, errPostponed) {
-				return nil
-			} else if err != nil {
+			if err != nil {
 				return err
 			}
 			if m.verdict = verdict; r.Progress != nil && !m.reported {

@@ -3,7 +3,6 @@ package execute
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -40,20 +39,10 @@ func (s *Suite) judge(ctx context.Context, m *mutant) (*pb.Verdict, error) {
 	return s.undetected(ctx, m, reaching, infected, mayDiffer)
 }
 
-// errPostponed leaves a run that needs the machine to itself for the next round. It would wait for every
-// hanging mutant to end, and keep the others from starting meanwhile.
-var errPostponed = errors.New("postponed")
-
 // detect tries the likeliest killers alone, and then the tests together, as go test runs them.
-func (s *Suite) detect(ctx context.Context, m *mutant, reaching selection) (verdict *pb.Verdict, err error) {
-	resumed := m.postponed
-	if m.postponed = false; !resumed {
-		verdict, err = s.tryLikeliest(ctx, m, reaching)
-	}
+func (s *Suite) detect(ctx context.Context, m *mutant, reaching selection) (*pb.Verdict, error) {
+	verdict, err := s.tryLikeliest(ctx, m, reaching)
 	if verdict == nil && err == nil {
-		if m.postponed = !resumed && s.trial(s.together(reaching)).alone; m.postponed {
-			return nil, errPostponed
-		}
 		verdict, err = s.try(ctx, m, func() selection { return s.together(reaching) })
 	}
 	if verdict == nil || err != nil {
