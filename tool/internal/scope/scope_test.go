@@ -101,32 +101,37 @@ func TestEdits(t *testing.T) {
 		base, change files
 		want         string
 	}{
-		"nothing":             {want: "0:"},
-		"modified":            {nil, files{"calc.go": lines5And9}, "1: calc.go 5-5 9-9"},
-		"added":               {nil, files{"calc.go": calc + "\n// One is 1.\nfunc One() int {\n\n\treturn 1\n}\n"}, "1: calc.go 13-16"},
-		"deleted lines":       {nil, files{"calc.go": edit(calc, "\treturn a - b\n", "")}, "1:"},
-		"new file":            {nil, files{"p/new.go": "// Package p.\npackage p\n\nvar V = 1"}, "1: p/new.go 1-4"},
-		"ignored file":        {files{".gitignore": "gen.go\n"}, files{"gen.go": "package calc\n"}, "0:"},
-		"docs":                {nil, files{"README.md": "words\n"}, "0:"},
-		"comments":            {nil, files{"calc.go": edit(calc, "adds.", "adds\n// up.", "the sum", "total", "\treturn a -", "\t/* x\n\ty */\n\treturn a -")}, "1:"},
-		"test comments":       {nil, files{"calc_test.go": edit(calcTest, "func ", "// A test.\nfunc ")}, "1:"},
-		"uncommented":         {files{"calc.go": edit(calc, "func Sub", "/*\nfunc Sub") + "*/\n"}, files{"calc.go": calc}, "1: calc.go 8-10"},
-		"ignore removed":      {files{"calc.go": edit(calc, "// the sum", "//mutcone:ignore")}, files{"calc.go": calc}, "1: calc.go 5-5"},
-		"raw string":          {files{"s.go": raw}, files{"s.go": edit(raw, "a\nb", "a\n\nb")}, "1: s.go 4-4"},
-		"like a patch":        {files{"s.go": raw}, files{"s.go": edit(raw, "a\nb", "a\n++ b/x\n@@ -1 +1 @@\nb")}, "1: s.go 4-5"},
-		"example output":      {files{"calc_test.go": example}, files{"calc_test.go": edit(example, "3", "4")}, "1: calc.go 1-10"},
-		"weaker test":         {nil, files{"calc_test.go": edit(calcTest, "\t\tt.Fail()\n", "")}, "1: calc.go 1-10"},
-		"deleted test":        {nil, files{"calc_test.go": ""}, "1: calc.go 1-10"},
-		"new test":            {files{"v.go": raw}, files{"v_test.go": "package calc\n"}, "1: v.go 1-4"},
-		"moved":               {nil, files{"calc.go": "", "sum.go": calc}, "0:"},
-		"moved with test":     {nil, files{"calc.go": "", "calc_test.go": "", "p/calc.go": calc, "p/calc_test.go": calcTest}, "0:"},
-		"moved and edited":    {nil, files{"calc.go": "", "p/sum.go": line9}, "1: p/sum.go 9-9"},
-		"copied, then edited": {nil, files{"calc.go": line9, "p/calc.go": calc}, "2: calc.go 9-9 p/calc.go 1-10"},
-		"copied":              {nil, files{"p/calc.go": calc}, "1: p/calc.go 1-10"},
-		"moved out of test":   {files{"h_test.go": raw}, files{"h_test.go": "", "h.go": raw}, "2: h.go 1-4"},
-		"CRLF":                {nil, files{"calc.go": edit(line9, "\n", "\r\n"), "calc_test.go": edit(calcTest, "\n", "\r\n")}, "1: calc.go 9-9"},
-		"byte order mark":     {nil, files{"calc.go": "\ufeff" + line9}, "1: calc.go 9-9"},
-		"no final newline":    {nil, files{"calc.go": strings.TrimSpace(line9)}, "1: calc.go 9-9"},
+		"nothing":                    {want: "0:"},
+		"modified":                   {nil, files{"calc.go": lines5And9}, "1: calc.go 5-5 9-9"},
+		"added":                      {nil, files{"calc.go": calc + "\n// One is 1.\nfunc One() int {\n\n\treturn 1\n}\n"}, "1: calc.go 13-16"},
+		"deleted lines":              {nil, files{"calc.go": edit(calc, "\treturn a - b\n", "")}, "1:"},
+		"new file":                   {nil, files{"p/new.go": "// Package p.\npackage p\n\nvar V = 1"}, "1: p/new.go 1-4"},
+		"ignored file":               {files{".gitignore": "gen.go\n"}, files{"gen.go": "package calc\n"}, "0:"},
+		"below a long comment":       {nil, files{"calc.go": edit(line9, "// Add adds.", "/* Add\n\nadds. */")}, "1: calc.go 11-11"},
+		"above a new comment":        {nil, files{"calc.go": edit(calc, "a - b\n", "-b + a\n\n\t// Why.\n")}, "1: calc.go 9-9"},
+		"trailing spaces":            {nil, files{"calc.go": edit(calc, "a - b", "a - b \t")}, "1:"},
+		"code and its test":          {nil, files{"calc.go": line9, "calc_test.go": edit(calcTest, "Fail", "FailNow")}, "2: calc.go 1-10"},
+		"after a file with no lines": {files{"a.go": raw + "var a int\n"}, files{"a.go": raw, "calc.go": line9}, "2: calc.go 9-9"},
+		"docs":                       {nil, files{"README.md": "words\n"}, "0:"},
+		"comments":                   {nil, files{"calc.go": edit(calc, "adds.", "adds\n// up.", "the sum", "total", "\treturn a -", "\t/* x\n\ty */\n\treturn a -")}, "1:"},
+		"test comments":              {nil, files{"calc_test.go": edit(calcTest, "func ", "// A test.\nfunc ")}, "1:"},
+		"uncommented":                {files{"calc.go": edit(calc, "func Sub", "/*\nfunc Sub") + "*/\n"}, files{"calc.go": calc}, "1: calc.go 8-10"},
+		"ignore removed":             {files{"calc.go": edit(calc, "// the sum", "//mutcone:ignore")}, files{"calc.go": calc}, "1: calc.go 5-5"},
+		"raw string":                 {files{"s.go": raw}, files{"s.go": edit(raw, "a\nb", "a\n\nb")}, "1: s.go 4-4"},
+		"like a patch":               {files{"s.go": raw}, files{"s.go": edit(raw, "a\nb", "a\n++ b/x\n@@ -1 +1 @@\nb")}, "1: s.go 4-5"},
+		"example output":             {files{"calc_test.go": example}, files{"calc_test.go": edit(example, "3", "4")}, "1: calc.go 1-10"},
+		"weaker test":                {nil, files{"calc_test.go": edit(calcTest, "\t\tt.Fail()\n", "")}, "1: calc.go 1-10"},
+		"deleted test":               {nil, files{"calc_test.go": ""}, "1: calc.go 1-10"},
+		"new test":                   {files{"v.go": raw}, files{"v_test.go": "package calc\n"}, "1: v.go 1-4"},
+		"moved":                      {nil, files{"calc.go": "", "sum.go": calc}, "0:"},
+		"moved with test":            {nil, files{"calc.go": "", "calc_test.go": "", "p/calc.go": calc, "p/calc_test.go": calcTest}, "0:"},
+		"moved and edited":           {nil, files{"calc.go": "", "p/sum.go": line9}, "1: p/sum.go 9-9"},
+		"copied, then edited":        {nil, files{"calc.go": line9, "p/calc.go": calc}, "2: calc.go 9-9 p/calc.go 1-10"},
+		"copied":                     {nil, files{"p/calc.go": calc}, "1: p/calc.go 1-10"},
+		"moved out of test":          {files{"h_test.go": raw}, files{"h_test.go": "", "h.go": raw}, "2: h.go 1-4"},
+		"CRLF":                       {nil, files{"calc.go": edit(line9, "\n", "\r\n"), "calc_test.go": edit(calcTest, "\n", "\r\n")}, "1: calc.go 9-9"},
+		"byte order mark":            {nil, files{"calc.go": "\ufeff" + line9}, "1: calc.go 9-9"},
+		"no final newline":           {nil, files{"calc.go": strings.TrimSpace(line9)}, "1: calc.go 9-9"},
 		"odd paths": {
 			files{"a/x y.go": calc, "b/é'.go": calc}, files{"a/x y.go": line5, "b/é'.go": line9},
 			"2: a/x y.go 5-5 b/é'.go 9-9",
@@ -310,7 +315,9 @@ func check(t *testing.T, ok bool) {
 	}
 }
 
-func three() int { return Add(1, 2) }
+func three() int { return sum() }
+
+func sum() int { return Add(1, 2) }
 
 func TestSum(t *testing.T) { check(t, three() == 3) }
 
@@ -323,6 +330,7 @@ func TestPush(t *testing.T) { s := stack.New(); s.Push(); t.Error(1) }
 		"only before":       {edit(tests, "Sub(1, 1) == 0", "true"), "1: calc.go 8-10"},
 		"a weaker helper":   {edit(tests, "t.Error()", "t.Log()"), "1: calc.go 4-6 8-10"},
 		"another package":   {edit(tests, "t.Error(1)", "t.Error(2)"), "1: stack/stack.go 5-5 7-7"},
+		"a dot import":      {edit(tests, `"calc/stack"`, `. "calc/stack"`, "stack.New()", "New()", "s.Push()", "s.Pop()"), "1: calc.go 4-6 8-10 stack/stack.go 5-5 7-7 9-9"},
 		"the file deleted":  {"", "1: calc.go 4-6 8-10 stack/stack.go 5-5 7-7"},
 		"only a new layout": {edit(tests, "{ check(t, three() == 3) }", "{\n\tcheck(t, three() == 3)\n}"), "1:"},
 	} {
