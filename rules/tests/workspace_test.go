@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -65,6 +66,10 @@ func newWorkspace(t testing.TB, example, sub string) *workspace {
 	checkout, absErr := filepath.Abs("../..")
 	w := &workspace{t, filepath.Join(repository, sub), checkout}
 	w.check(errors.Join(err, absErr, buildPrograms(), os.CopyFS(w.dir, os.DirFS(filepath.Join(checkout, "examples", example)))))
+	// go test does not see what child processes read. Listing the sources keeps its cache from passing code that has changed.
+	for _, dir := range []string{"proto", "rules", "tool"} {
+		w.check(filepath.WalkDir(filepath.Join(checkout, dir), func(_ string, _ fs.DirEntry, err error) error { return err }))
+	}
 	w.must("git", "init", "-q", "-b", "main", repository)
 	return w
 }
