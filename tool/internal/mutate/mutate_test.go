@@ -98,11 +98,26 @@ func TestMutators(t *testing.T) {
 		{"comparison", "switch { case a == b: g(); case a < b: g() }", "== → !=; < → <= (equivalent); < → >="},
 		{"branch", "if a <= b { n = 1 } else if a > b { n = 2 }", "a <= b → true; a <= b → false; a > b → true (equivalent); a > b → false"},
 		{"loop", "for _, x := range xs { if x == a { ok = true; break } }\nfor _, x := range xs { if x > a { n = x; break } }", "break → continue (equivalent); break → continue"},
+		{"loop", "for _, n = range xs { if n == a { ok = true; break } }", "break → continue"},
+		{"loop", "for x := range make(chan int) { if x == a { ok = true; break } }", "break → continue"},
+		{"loop", "for _, x := range xs { if g(x) == a { ok = true; break } }", "break → continue"},
+		{"loop", "for _, x := range xs { if xs[x] == a { ok = true; break } }", "break → continue"},
+		{"loop", "for _, x := range xs { if x == a { n += 1; break } }", "break → continue"},
+		{"loop", "for i, x := range xs { if x == a { n = i; break } }", "break → continue"},
+		{"loop", "for _, x := range xs { if x == a { ok = true; break } else { ok = false } }", "break → continue"},
+		{"branch", "{ if err != nil { return g(), err }; return g(), nil }", "err != nil → true; err != nil → false"},
+		{"comparison", `if a == b { slog.Info("same") } else { n = 1 }`, "== → !="},
+		{"comparison", `if a == b { slog.Info("same"); g() }`, "== → !="},
+		{"branch", "switch a { case 1: log.Print(); log.Print(); case 2: log.Print(); g() }", "log.Print(); log.Print() → (logging); log.Print(); g() →"},
+		{"boolean", "_ = []bool{true" + strings.Repeat(", 1 == 1", 64) + "}", "true → false (data table)"},
+		{"boolean", "_ = []bool{true" + strings.Repeat(", 1 == 1", 63) + "}", "true → false"},
+		{"boolean", "_ = []bool{true" + strings.Repeat(", ok", 64) + "}", "true → false"},
 		{"statement", "log.Print(a); log.Print(g()); log.Fatal(a)", "log.Print(a) → (logging); log.Print(g()) →; log.Fatal(a) →"},
 		{"numbers", "log.Print(a+1, g(b+2))", "1 → 2 (logging); 2 → 3"},
 		{"comparison", `if a == b { slog.Info("same") }`, "== → != (logging)"},
 		{"numbers", "time.Sleep(5); xs = make([]int, 1, 8); _ = make(chan int, 3)", "5 → 6 (sleep or timeout); 1 → 2; 8 → 9 (capacity hint); 3 → 4"},
 		{"numbers", `_ = flag.Int("n", 3, "")`, "3 → 4 (flag definition)"},
+		{"numbers", "n = 1 //mutcone:ignore loop, numbers\nn = 2 //mutcone:ignore a guess\nn = 3 //go:ignore", "1 → 2 (//mutcone:ignore); 2 → 3 (//mutcone:ignore: a guess); 3 → 4"},
 		{"numbers", "n = 1 //mutcone:ignore\n//mutcone:ignore numbers tuned by hand\nn = 2\nn = 3 //mutcone:ignore loop", "1 → 2 (//mutcone:ignore); 2 → 3 (//mutcone:ignore: tuned by hand); 3 → 4"},
 	} {
 		name, variants, _ := strings.Cut(c.mutator, " ")
@@ -133,7 +148,7 @@ func TestRacesClock(t *testing.T) {
 }
 
 func TestIgnoreCovers(t *testing.T) {
-	const f, g = "func f() int { return 1 }\n", "func g() int { return 2 }\n"
+	const f, g = "func f() int {\nreturn 1\n}\n", "func g() int { return 2 }\n"
 	for src, want := range map[string]string{
 		"//mutcone:ignore\npackage p\n" + f + g:                          "1 → 2 (//mutcone:ignore); 2 → 3 (//mutcone:ignore)",
 		"package p\n// f is odd.\n//mutcone:ignore numbers\n" + f + g:    "1 → 2 (//mutcone:ignore); 2 → 3",
@@ -142,6 +157,14 @@ func TestIgnoreCovers(t *testing.T) {
 		if got := describe(src, mutants(t, src, mutate.Options{Mutators: []string{"numbers"}})); got != want {
 			t.Errorf("%q\n got %s\nwant %s", src, got, want)
 		}
+	}
+}
+
+func TestIgnoreCalls(t *testing.T) {
+	const src = "package p\ntype T struct{}\nfunc (*T) Note(int) {}\nfunc (*T) Keep(int) {}\nfunc f(t *T) { t.Note(1); t.Keep(2) }\n"
+	found := mutants(t, src, mutate.Options{Mutators: []string{"numbers"}, IgnoreCalls: []string{input().ImportPath + ".T.N*"}})
+	if got := describe(src, found); got != "1 → 2 (ignored call); 2 → 3" {
+		t.Error(got)
 	}
 }
 
