@@ -42,7 +42,8 @@ func testCache(w bazelWorkspace) {
 	generate(w.workspace, packages)
 	w.edit(".bazelrc", uncached, "")
 	test := func(startup ...string) []spawn {
-		o, spawns := w.bazel(append(startup, "test", "//gen:mutation")...)
+		// Bazel fetches the report from a cache only if it is named.
+		o, spawns := w.bazel(append(startup, "test", "//gen:mutation", "//gen:mutation_report")...)
 		w.expect(o, 0, "Mutation score: 100.00%")
 		return spawns
 	}
