@@ -13,13 +13,12 @@ import (
 // mutant is a catalogue's mutant while one suite judges it.
 type mutant struct {
 	*pb.Mutant
-	key      hook.Key
-	cell     uint32
-	hint     string // the test to try first
-	reported bool   // to Request.Progress
-	racing   bool   // its verdict may hang on speed
-	verdict  *pb.Verdict
-	witness  *witness // for a detection
+	key     hook.Key
+	cell    uint32
+	hint    string // the test to try first
+	racing  bool   // its verdict may hang on speed
+	verdict *pb.Verdict
+	witness *witness // for a detection
 }
 
 // A witness is the run that detected a mutant.
@@ -96,16 +95,15 @@ func (s *Suite) judgeAll(ctx context.Context, mutants []*mutant, r Request) erro
 	if r.Racing != nil {
 		s.markRacing(mutants)
 	}
-	for open := mutants; len(open) > 0; {
+	for open, progress := mutants, r.Progress; len(open) > 0; progress = nil {
 		early := &earlyAudit{due: time.Now().Add(auditInterval)}
 		err := each(ctx, s.pool, open, func(ctx context.Context, m *mutant) error {
 			verdict, err := s.judge(ctx, m)
 			if err != nil {
 				return err
 			}
-			if m.verdict = verdict; r.Progress != nil && !m.reported {
-				m.reported = true
-				r.Progress(m.Mutant, verdict)
+			if m.verdict = verdict; progress != nil {
+				progress(m.Mutant, verdict)
 			}
 			return early.add(ctx, s, m)
 		})

@@ -62,16 +62,12 @@ func (s *Suite) control(ctx context.Context, tests selection, runs int) error {
 }
 
 // doubt follows up a failure that did not repeat. Either the mutant fails only now and then, or the test does.
-// If controls do not show which, the culprit's kills are judged afresh by a wider margin.
+// Controls may miss a rare flake, so the culprit's kills are also judged afresh, by a wider margin.
 func (s *Suite) doubt(ctx context.Context, tests selection, culprit *test) error {
 	err := s.control(ctx, tests, s.repeats(tests, 2, trustedPasses))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	standing := &s.binary
-	if culprit != nil {
-		standing = &culprit.top().standing
-	}
-	if !standing.erratic {
+	if standing := s.standingAt(culprit.top()); !standing.erratic {
 		standing.erratic = true
 		standing.demotions++
 	}
@@ -177,10 +173,15 @@ func (s *Suite) culprits(o *outcome) (found selection) {
 func (s *Suite) standingOf(t *test) standing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return *s.standingAt(t)
+}
+
+// standingAt takes nil for the binary. The caller holds s.mu.
+func (s *Suite) standingAt(t *test) *standing {
 	if t == nil {
-		return s.binary
+		return &s.binary
 	}
-	return t.standing
+	return &t.standing
 }
 
 func (s *Suite) usableAlone(t *test) bool {
