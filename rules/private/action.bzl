@@ -10,7 +10,7 @@ def run_tool(ctx, command, spec, inputs, outputs, **kwargs):
     Args:
       ctx: a context with TOOL_ATTRS.
       command: the command of mutcone-action.
-      spec: its input, a dict in the shape that tool/internal/action gives.
+      spec: its input, a dict in the shape that tool/internal/driver/action gives.
       inputs: a depset of the files that spec names.
       outputs: the files that it writes.
       **kwargs: for ctx.actions.run.

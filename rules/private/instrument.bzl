@@ -138,7 +138,7 @@ instrument = aspect(
     attr_aspects = ["data", "deps", "embed"],
     attrs = GO_ASPECT_ATTRS | REQUEST_ATTRS | TOOL_ATTRS | {
         "variants": attr.string(default = "lean", values = ["all", "lean"]),
-        "_hook": attr.label(default = "//tool/internal/hook"),
+        "_hook": attr.label(default = "//tool/internal/engine/hook"),
     },
     fragments = GO_FRAGMENTS,
     provides = [InstrumentedInfo],

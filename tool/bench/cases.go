@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/gocmd"
-	"github.com/mutcone/mutcone/tool/internal/mutate"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 func (b *bench) full(dir string) string {

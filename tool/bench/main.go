@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/mutcone/mutcone/tool/internal/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 )
 
 var pinned = []string{

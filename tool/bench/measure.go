@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mutcone/mutcone/tool/internal/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 )
 
 const workers = 2

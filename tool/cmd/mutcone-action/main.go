@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/mutcone/mutcone/tool/internal/action"
+	"github.com/mutcone/mutcone/tool/internal/driver/action"
 )
 
 type job interface {

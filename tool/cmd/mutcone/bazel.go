@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mutcone/mutcone/tool/internal/bazel"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/driver/bazel"
 )
 
 var bazelSystem = buildSystem{

@@ -10,18 +10,18 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/action"
+	"github.com/mutcone/mutcone/tool/internal/change/scope"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/driver"
-	"github.com/mutcone/mutcone/tool/internal/git"
-	"github.com/mutcone/mutcone/tool/internal/scope"
+	"github.com/mutcone/mutcone/tool/internal/driver/action"
+	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
 )
 
 // A buildSystem runs the stages as its own actions.
 type buildSystem struct {
 	findRoot func(dir string) (string, error)
 	program  func(*config.Config) string
-	judge    func(context.Context, driver.Program, driver.Request) (files []string, err error)
+	judge    func(context.Context, buildsystem.Program, buildsystem.Request) (files []string, err error)
 
 	buildFiles []string                      // what a build file may be called, the preferred name first
 	testFilter func(pattern string) []string // the arguments that keep a test run to a pattern such as ^(A|B)$
@@ -45,7 +45,7 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	files, err := b.judge(cmd.Context(), driver.Program{Name: b.program(p.config), Dir: p.dir, Stderr: cmd.ErrOrStderr()}, request)
+	files, err := b.judge(cmd.Context(), buildsystem.Program{Name: b.program(p.config), Dir: p.dir, Stderr: cmd.ErrOrStderr()}, request)
 	if err != nil {
 		return err
 	}
@@ -74,9 +74,9 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 	return p.presentRun(cmd, report, nil)
 }
 
-func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (driver.Request, error) {
+func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (buildsystem.Request, error) {
 	run := p.config.Run
-	request := driver.Request{
+	request := buildsystem.Request{
 		Patterns: args, Tests: run.Tests, Shards: p.config.Bazel.Shards,
 		Planting:  action.Planting{AllVariants: run.Variants == "all", IgnoreCalls: run.IgnoreCalls},
 		Selection: action.Selection{Mutators: run.Mutators, Includes: run.Include, Excludes: run.Exclude, Function: run.Function, Mutants: run.Mutants},

@@ -14,7 +14,7 @@ import (
 
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/needs"
-	"github.com/mutcone/mutcone/tool/internal/registry/registrytest"
+	"github.com/mutcone/mutcone/tool/internal/report/registry/registrytest"
 )
 
 func readFromCheckout(t *testing.T, path string) string {

@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/gocmd"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
 func newTestCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
 func newPlanCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
 var (

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/driver"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/render"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
 // writeLabels prints a plan as lines of arguments for the build system's test command.
@@ -36,7 +36,7 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 		if err != nil {
 			return err
 		}
-		if labels[pkg.ImportPath], err = driver.TestLabels(root, filepath.ToSlash(below), system.buildFiles...); err != nil {
+		if labels[pkg.ImportPath], err = buildsystem.TestLabels(root, filepath.ToSlash(below), system.buildFiles...); err != nil {
 			return err
 		}
 		packages = append(packages, pkg)

@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/git"
-	"github.com/mutcone/mutcone/tool/internal/graph"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
 // The settings that the planner's commands share.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/please"
+	"github.com/mutcone/mutcone/tool/internal/driver/please"
 )
 
 var plzSystem = buildSystem{

@@ -9,10 +9,10 @@ import (
 	"golang.org/x/term"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/progress"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/render/html"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/progress"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
+	"github.com/mutcone/mutcone/tool/internal/report/render/html"
 )
 
 // present prints a report in the chosen format and checks the gates. Its error carries the exit code.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/filter"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/repo/filter"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 // project is where a command runs, and with what settings.

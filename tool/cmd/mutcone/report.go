@@ -11,8 +11,8 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/merge"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 func newReportCommand() *cobra.Command {

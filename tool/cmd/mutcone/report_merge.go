@@ -8,7 +8,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 func newReportMergeCommand() *cobra.Command {

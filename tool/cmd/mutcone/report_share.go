@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/registry"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/report/registry"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 func newReportPushCommand() *cobra.Command {

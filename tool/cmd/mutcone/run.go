@@ -10,10 +10,10 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/progress"
-	"github.com/mutcone/mutcone/tool/internal/run"
-	"github.com/mutcone/mutcone/tool/internal/store"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/progress"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
 func newRunCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 		if err != nil {
 			return err
 		}
-		options.History = &run.History{
+		options.History = &gotool.History{
 			Earlier: earlier, Dir: p.reportsDir(), Recalled: func(n int) { cached = n },
 			Checkpoint: func(report *pb.Report) {
 				p.describe(report, options, commit)
@@ -72,9 +72,9 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 
 	meter := progress.Start(screenOf(cmd.ErrOrStderr()))
 	options.Observer = meter
-	report, stopped := run.Run(cmd.Context(), options)
+	report, stopped := gotool.Run(cmd.Context(), options)
 	meter.Stop()
-	if errors.Is(stopped, run.ErrUsage) {
+	if errors.Is(stopped, gotool.ErrUsage) {
 		return usageError(stopped)
 	}
 	if report == nil {
@@ -108,9 +108,9 @@ func (p *project) earlierReports() ([]*pb.Report, error) {
 	return earlier, err
 }
 
-func (p *project) runOptions(patterns, testFlags []string) (run.Options, error) {
+func (p *project) runOptions(patterns, testFlags []string) (gotool.Options, error) {
 	c := p.config.Run
-	o := run.Options{
+	o := gotool.Options{
 		Root: p.root, Dir: p.dir, Patterns: patterns,
 		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
 		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
@@ -138,7 +138,7 @@ func (p *project) runOptions(patterns, testFlags []string) (run.Options, error) 
 }
 
 // describe adds to a report what kind of run made it.
-func (p *project) describe(report *pb.Report, o run.Options, commit string) {
+func (p *project) describe(report *pb.Report, o gotool.Options, commit string) {
 	report.Commit, report.Estimate = commit, o.Estimate
 	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
 	if s := o.Scope; s != nil {

@@ -5,16 +5,16 @@ import (
 	"errors"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/git"
-	"github.com/mutcone/mutcone/tool/internal/graph"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/run"
-	"github.com/mutcone/mutcone/tool/internal/scope"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/change/scope"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
 // findChange returns the commit, and gives a diff run its scope and its cone. Any other run does without git.
-func (p *project) findChange(ctx context.Context, o *run.Options) (commit string, err error) {
+func (p *project) findChange(ctx context.Context, o *gotool.Options) (commit string, err error) {
 	ref := p.config.Run.Diff
 	if len(o.Mutants) > 0 && p.config.FromFile("run.diff") {
 		ref = ""

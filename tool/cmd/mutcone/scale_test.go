@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mutcone/mutcone/tool/internal/store"
-	"github.com/mutcone/mutcone/tool/internal/store/storetest"
+	"github.com/mutcone/mutcone/tool/internal/report/store"
+	"github.com/mutcone/mutcone/tool/internal/report/store/storetest"
 )
 
 // BenchmarkReportScale runs whole commands on 50,000 mutants and on 500,000. It reports the larger one's CPU time and

@@ -18,13 +18,13 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/change/scope"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/gate"
-	"github.com/mutcone/mutcone/tool/internal/git"
-	"github.com/mutcone/mutcone/tool/internal/plan"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/roots"
-	"github.com/mutcone/mutcone/tool/internal/scope"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
 func newScopeCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/mutcone/mutcone/tool/internal/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that scripts compare with cmp")

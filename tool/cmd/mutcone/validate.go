@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/check/validate"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/snapshot"
-	"github.com/mutcone/mutcone/tool/internal/validate"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
 // validation is what one validate command is to check.

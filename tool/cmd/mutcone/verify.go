@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/check/verify"
 	"github.com/mutcone/mutcone/tool/internal/config"
-	"github.com/mutcone/mutcone/tool/internal/render"
-	"github.com/mutcone/mutcone/tool/internal/verify"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
 func newVerifyCommand() *cobra.Command {

@@ -1,0 +1,191 @@
+package graph
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
+)
+
+// Node is a declaration; or, without a symbol, a package's start; or, without a package, a target of another runner.
+type Node struct {
+	pkg       *Package
+	side      side
+	file      *file
+	symbol    *pb.Symbol
+	id        string
+	followers []edge // declared edges
+}
+
+// edge leads from a node to one that depends on it.
+type edge struct {
+	to   *Node
+	rule string
+}
+
+// localName is "F" or "T.M".
+func (n *Node) localName() string {
+	if receiver := n.symbol.GetReceiver(); receiver != "" {
+		return receiver + "." + n.symbol.GetName()
+	}
+	return n.symbol.GetName()
+}
+
+func (n *Node) String() string {
+	switch {
+	case n.pkg == nil:
+		return n.id
+	case n.symbol == nil:
+		return n.pkg.ImportPath
+	case strings.ContainsRune(n.symbol.GetName(), ' '):
+		return n.pkg.ImportPath + " (" + n.symbol.GetName() + ")"
+	default:
+		return n.pkg.ImportPath + "." + n.localName()
+	}
+}
+
+func (n *Node) isTarget() bool { return n.symbol.GetTarget() && !n.pkg.hidden }
+
+// name is what code uses to refer to something: a declaration of a package, or, without one, a method of any type.
+type name struct {
+	pkg      *Package
+	text     string
+	external bool // in the _test package
+}
+
+// index holds a package's declarations and, for each name, those of them that use it.
+type index struct {
+	nodes     []*Node
+	declared  map[string][]*Node // by local name
+	users     map[name][]*Node
+	rerunners []*Node
+}
+
+// maxScans is where searching a package's bytes for names has cost about as much as indexing it.
+const maxScans = 48
+
+// usersOf returns the package's declarations that use a name. Most packages that a search asks do not, and stay undecoded.
+func (p *Package) usersOf(n name) []*Node {
+	if p.index == nil {
+		text := []byte(n.text)
+		if p.scans++; p.scans < maxScans && !slices.ContainsFunc(p.files, func(f *file) bool { return bytes.Contains(f.symbols, text) }) {
+			return nil
+		}
+	}
+	return p.load().users[n]
+}
+
+func (p *Package) load() *index {
+	if p.index != nil {
+		return p.index
+	}
+	x := &index{declared: map[string][]*Node{}, users: map[name][]*Node{}}
+	for _, f := range p.files {
+		scope := p.graph.scopeOf(f)
+		for _, node := range p.decode(f) {
+			x.nodes = append(x.nodes, node)
+			x.declared[node.localName()] = append(x.declared[node.localName()], node)
+			if node.symbol.GetRunsTests() {
+				x.rerunners = append(x.rerunners, node)
+			}
+			for ref := range symbol.Words(node.symbol.GetRefs()) {
+				scope.resolve(p, ref, func(n name) {
+					if users := x.users[n]; len(users) == 0 || users[len(users)-1] != node {
+						x.users[n] = append(users, node)
+					}
+				})
+			}
+		}
+	}
+	p.index = x
+	return x
+}
+
+// declaredIn returns the declarations of one of the package's files.
+func (p *Package) declaredIn(name string) []*Node {
+	nodes := p.load().nodes // sorted by file
+	first := sort.Search(len(nodes), func(i int) bool { return nodes[i].file.Path >= name })
+	return nodes[first:sort.Search(len(nodes), func(i int) bool { return nodes[i].file.Path > name })]
+}
+
+func (p *Package) decode(f *file) []*Node {
+	var symbols pb.Symbols
+	if err := proto.Unmarshal(f.symbols, &symbols); err != nil {
+		panic("graph: " + f.Path + ": " + err.Error()) // we encoded them, and packs have checksums
+	}
+	nodes, store := make([]*Node, len(symbols.GetSymbols())), make([]Node, len(symbols.GetSymbols()))
+	for i, s := range symbols.GetSymbols() {
+		store[i] = Node{pkg: p, side: f.side, file: f, symbol: s}
+		nodes[i] = &store[i]
+	}
+	return nodes
+}
+
+// fileScope holds what a file's imports declare.
+type fileScope struct {
+	external bool
+	named    map[string][]*Package // nil for another's package
+	dotted   []*Package
+}
+
+func (g *Graph) scopeOf(f *file) fileScope {
+	scope := fileScope{external: f.external(), named: map[string][]*Package{}}
+	for as, importPath := range symbol.Imports(f.outline) {
+		switch i := g.resolve(importPath); {
+		case as == ".":
+			scope.dotted = append(scope.dotted, i.packages...)
+		case as != "":
+			scope.named[as] = i.packages
+		case i.origin == standard:
+			scope.named[symbol.UsualName(importPath)] = nil
+		default: // the name of a third-party package is only a guess, and hides nothing
+			for _, q := range i.packages {
+				for _, other := range q.files {
+					if as := other.outline.GetPackageName(); other.side == library && !slices.Contains(scope.named[as], q) {
+						scope.named[as] = append(scope.named[as], q)
+					}
+				}
+			}
+		}
+	}
+	return scope
+}
+
+// resolve calls use with each name that a reference in package p may mean.
+func (s fileScope) resolve(p *Package, ref string, use func(name)) {
+	first, selector, selects := strings.Cut(ref, ".")
+	if packages, imported := s.named[first]; imported && selects {
+		for _, q := range packages {
+			use(name{pkg: q, text: selector})
+		}
+		return
+	}
+	if selects {
+		use(name{text: selector})
+	}
+	if first != "" {
+		use(name{p, first, s.external})
+		for _, q := range s.dotted {
+			use(name{pkg: q, text: first})
+		}
+	}
+}
+
+// meanings returns the declarations that a reference in the node's code may mean.
+func (n *Node) meanings(ref string) (nodes []*Node) {
+	n.pkg.graph.scopeOf(n.file).resolve(n.pkg, ref, func(used name) {
+		if used.pkg != nil {
+			for _, node := range used.pkg.load().declared[used.text] {
+				if node.file.external() == used.external {
+					nodes = append(nodes, node)
+				}
+			}
+		}
+	})
+	return nodes
+}

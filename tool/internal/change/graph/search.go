@@ -1,0 +1,186 @@
+package graph
+
+import (
+	"go/token"
+	"slices"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
+	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
+)
+
+// seed is where a search begins.
+type seed struct {
+	node  *Node
+	rule  string
+	cause string // the file or module that changed, if the node itself did not
+}
+
+// dispatch says how a search gets from a method to the code that may call it. Without types it cannot know the callers,
+// but each of these ways finds them all, so a test that one way does not find is not affected.
+type dispatch int
+
+const (
+	// byVisibility takes an exported method byType, and any other byName, which is then within its package.
+	byVisibility dispatch = iota
+	// byType: the code that mentions the method's type.
+	byType
+	// byName: the code that mentions the method's name. It holds where only the standard library calls back.
+	byName
+)
+
+// place is a node that a search can arrive at. Past a test file's declaration, only that package's test binary is affected.
+type place struct {
+	node      *Node
+	only      *Package
+	viaMethod bool // the change matters here only if a method is called
+}
+
+// step is an arrival, and the way back to the change.
+type step struct {
+	place
+	previous *step
+	seed     *seed
+	rule     string
+	ways     [3]bool // the dispatches on the way
+}
+
+type search struct {
+	graph    *Graph
+	dispatch dispatch
+	queues   [3][]*step    // by width
+	widths   map[place]int // the narrowest at which each place has been queued
+	arrivals []*step
+}
+
+func (g *Graph) search(seeds []seed, d dispatch) []*step {
+	s := &search{graph: g, dispatch: d, widths: map[place]int{}}
+	for i := range seeds {
+		s.push(step{seed: &seeds[i], rule: RuleReference}, nil, seeds[i].node, seeds[i].rule)
+	}
+	for w := range s.queues {
+		for ; len(s.queues[w]) > 0; s.queues[w] = s.queues[w][1:] {
+			if at := s.queues[w][0]; s.widths[at.place] == w {
+				s.arrivals = append(s.arrivals, at)
+				s.leave(at)
+			}
+		}
+	}
+	return s.arrivals
+}
+
+// push queues a node. next holds what it inherits from previous.
+func (s *search) push(next step, previous *step, node *Node, rule string) {
+	if node.side == tests {
+		if next.only != nil && next.only != node.pkg {
+			return
+		}
+		next.only = node.pkg
+	}
+	if next.node, next.previous = node, previous; width(rule) > width(next.rule) {
+		next.rule = rule
+	}
+	w := width(next.rule)
+	for _, p := range [...]place{next.place, {node, nil, next.viaMethod}, {node, next.only, false}} {
+		if known, ok := s.widths[p]; ok && known <= w {
+			return
+		}
+	}
+	s.widths[next.place] = w
+	s.queues[w] = append(s.queues[w], new(next))
+}
+
+func (s *search) pushAll(next step, previous *step, nodes []*Node, rule string) {
+	for _, node := range nodes {
+		s.push(next, previous, node, rule)
+	}
+}
+
+// leave queues all that depends on a node.
+func (s *search) leave(at *step) {
+	node, p := at.node, at.node.pkg
+	anywhere := *at
+	anywhere.only, anywhere.viaMethod = nil, false
+	for _, e := range node.followers {
+		s.push(anywhere, at, e.to, e.rule)
+	}
+	if p == nil {
+		return
+	}
+	if anywhere.only = at.only; node.side == library {
+		for _, e := range p.followers {
+			s.push(anywhere, at, e.to, e.rule)
+		}
+	}
+	if node.symbol == nil {
+		if node.side == library {
+			s.push(*at, at, p.start[tests], RuleReference)
+			p.importers(func(q *Package, side side) { s.push(*at, at, q.start[side], RuleReference) })
+		}
+		return
+	}
+	if rule := node.startRule(); rule != "" && (rule != RuleInitialiser || !at.viaMethod || !node.onlyBuilds()) {
+		s.push(*at, at, p.start[node.side], rule)
+	} else if at.viaMethod && node.symbol.GetFormats() {
+		s.push(*at, at, p.start[node.side], RuleInitialiser)
+	}
+	if node.isTarget() {
+		s.pushAll(*at, at, p.load().rerunners, RuleRunsTests)
+	}
+	if node.symbol.GetKind() == pb.Symbol_METHOD {
+		s.leaveMethod(at)
+	} else {
+		s.leaveNamed(at)
+	}
+}
+
+func (s *search) leaveNamed(at *step) {
+	node, p, text := at.node, at.node.pkg, at.node.symbol.GetName()
+	names := []name{{p, text, node.file.external()}}
+	if node.symbol.GetKind() == pb.Symbol_VALUE {
+		names = append(names, name{p, ":" + text, node.file.external()})
+	}
+	for _, n := range names {
+		s.pushAll(*at, at, p.usersOf(n), RuleReference)
+		if node.side == library && token.IsExported(text) {
+			p.importers(func(q *Package, _ side) { s.pushAll(*at, at, q.usersOf(n), RuleReference) })
+		}
+	}
+}
+
+func (s *search) leaveMethod(at *step) {
+	node, text := at.node, at.node.symbol.GetName()
+	exported := token.IsExported(text)
+	next := *at
+	next.viaMethod = true
+	if s.dispatch == byType || exported && (s.dispatch == byVisibility || roots.IsStandardMethod(text, node.symbol.GetArity())) {
+		next.ways[byType] = true
+		s.pushAll(next, at, node.receivers(), RuleMethod)
+		return
+	}
+	next.ways[byName] = true
+	callers := []*Package{node.pkg}
+	if exported {
+		callers = s.graph.Packages
+	}
+	for _, q := range callers {
+		s.pushAll(next, at, q.usersOf(name{text: text}), RuleReference)
+	}
+}
+
+// receivers returns the declarations of a method's type, and of the type behind it if that is an alias.
+func (n *Node) receivers() []*Node {
+	found := n.meanings(n.symbol.GetReceiver())
+	for i := 0; i < len(found); i++ {
+		if alias := found[i]; alias.symbol.GetKind() == pb.Symbol_ALIAS {
+			for ref := range symbol.Words(alias.symbol.GetRefs()) {
+				for _, meant := range alias.meanings(ref) {
+					if !slices.Contains(found, meant) {
+						found = append(found, meant)
+					}
+				}
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,182 @@
+// Package plan selects the tests that a change can affect. It reads files and git objects, and builds and runs nothing.
+package plan
+
+import (
+	"context"
+	"errors"
+	"path"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/repo/blobcache"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+)
+
+// Options says how to plan.
+type Options struct {
+	graph.Options
+
+	CacheDir   string       // empty keeps nothing between runs
+	Benchmarks bool         // discover benchmarks
+	NoTests    bool         // do not discover tests, fuzz targets and examples
+	Targets    []*pb.Target // from manifests
+	AlwaysRun  []string     // besides what the snapshots' configuration lists
+}
+
+// InputError is a fault in the options or the configuration, as opposed to the repository.
+type InputError struct{ error }
+
+// Planner makes plans for one repository, one at a time.
+type Planner struct {
+	repo    *git.Repo
+	options Options
+	cache   *blobcache.Cache
+}
+
+// analysisVersion keeps the caches of builds from different sources apart where the go command stamps no version.
+// Raise it with any change to what package symbol returns.
+const analysisVersion = "4"
+
+// New starts to read the cache, which is why it pays to call it early.
+func New(repo *git.Repo, options Options) *Planner {
+	version := analysisVersion + runtime.Version()
+	if info, ok := debug.ReadBuildInfo(); ok {
+		version += info.Main.Version
+	}
+	return &Planner{repo, options, blobcache.Open(options.CacheDir, version)}
+}
+
+// Save stores the analysis for later runs. If it fails, the plans still hold.
+func (p *Planner) Save() error { return p.cache.Save() }
+
+// Snapshots lists both ends of a change as the planner needs them.
+func (p *Planner) Snapshots(ctx context.Context, r snapshot.Range) (base, head *snapshot.Snapshot, err error) {
+	base, head, err = r.Load(ctx, p.repo, snapshot.All)
+	if errors.Is(err, git.ErrUnknownRef) && r.Base == "HEAD" && head != nil && !snapshot.IsRevision(r.Head) {
+		base, err = snapshot.Empty(p.repo), nil // before the first commit
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return base, head, errors.Join(complete(ctx, base), complete(ctx, head))
+}
+
+// Snapshot lists one revision, INDEX or WORKTREE as the planner needs it.
+func (p *Planner) Snapshot(ctx context.Context, name string) (*snapshot.Snapshot, error) {
+	s, err := snapshot.Load(ctx, p.repo, name, snapshot.All)
+	if err != nil {
+		return nil, err
+	}
+	return s, complete(ctx, s)
+}
+
+// complete adds what the go command sees and git does not: ignored Go files in tracked packages, and what links lead to.
+func complete(ctx context.Context, s *snapshot.Snapshot) error {
+	err := s.AddIgnored(func(name string) bool {
+		dir := path.Dir(name)
+		return name == config.FileName || name == "go.work" || graph.IsGo(name) &&
+			slices.ContainsFunc(s.Under(dir), func(f git.Entry) bool { return graph.IsGo(f.Path) && path.Dir(f.Path) == dir })
+	})
+	return errors.Join(err, s.FollowLinks(ctx, func(name string) bool { return !graph.IsGo(name) && !roots.Defines(name) }))
+}
+
+func (p *Planner) load(ctx context.Context, s *snapshot.Snapshot) (*graph.Graph, error) {
+	g, err := graph.Load(ctx, s, p.cache, p.options.Options)
+	if errors.Is(err, roots.ErrBadRoot) {
+		err = InputError{err}
+	}
+	return g, err
+}
+
+// Plan selects the tests that the change over a range can affect.
+func (p *Planner) Plan(ctx context.Context, r snapshot.Range) (*pb.Plan, error) {
+	base, head, err := p.Snapshots(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return p.Between(ctx, base, head)
+}
+
+// Between is Plan for snapshots that are already listed.
+func (p *Planner) Between(ctx context.Context, base, head *snapshot.Snapshot) (*pb.Plan, error) {
+	changes := snapshot.Diff(base, head)
+	plan, err := p.selectBy(ctx, base, head, func(g *graph.Graph) (*graph.Cone, error) { return g.Affected(ctx, base, changes) })
+	if err == nil {
+		plan.ChangedFiles = uint32(len(changes))
+	}
+	return plan, err
+}
+
+// Reach selects the tests of the working tree that can run, or depend on, the code in a scope.
+// Of the plan's packages it keeps those that have tests to run. It fails with graph.ErrOutside if it cannot tell.
+func (p *Planner) Reach(ctx context.Context, tree *snapshot.Snapshot, scope *pb.Scope) (*pb.Plan, error) {
+	if err := complete(ctx, tree); err != nil {
+		return nil, err
+	}
+	// A verdict is that of go test in the run's own build, whatever plans are set to list.
+	all := *p
+	all.options.Platform, all.options.NoTests, all.options.Benchmarks, all.options.Targets = nil, false, false, nil
+	plan, err := all.selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope) })
+	if err == nil {
+		plan.Packages = slices.DeleteFunc(plan.Packages, OnlyCompiles)
+	}
+	return plan, err
+}
+
+func (p *Planner) selectBy(ctx context.Context, base, head *snapshot.Snapshot, find func(*graph.Graph) (*graph.Cone, error)) (*pb.Plan, error) {
+	g, err := p.load(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	targets := p.discover(g)
+	always, err := p.declare(ctx, g, targets, base, head)
+	if err != nil {
+		return nil, err
+	}
+	cone, err := find(g)
+	if err != nil {
+		return nil, err
+	}
+	plan := targets.choose(cone, always)
+	plan.Base, plan.Head = base.Name, head.Name
+	return plan, nil
+}
+
+// Discover lists the targets of a revision, INDEX or WORKTREE.
+func (p *Planner) Discover(ctx context.Context, name string) (*pb.Manifest, error) {
+	s, err := p.Snapshot(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	g, err := p.load(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	manifest := &pb.Manifest{Discovery: g.Gaps}
+	for t := range p.discover(g).all {
+		manifest.Targets = append(manifest.Targets, t.message())
+	}
+	slices.SortFunc(manifest.Targets, byID)
+	return manifest, nil
+}
+
+// Prune drops from the cache what none of the named snapshots needs, and counts the files that are left and that went.
+func (p *Planner) Prune(ctx context.Context, keep []string) (kept, dropped int, err error) {
+	ids := map[string]bool{}
+	for _, name := range keep {
+		s, err := p.Snapshot(ctx, name)
+		if err != nil {
+			return 0, 0, err
+		}
+		for _, file := range s.Files {
+			ids[file.ID] = true
+		}
+	}
+	return p.cache.Prune(func(id string) bool { return ids[id] })
+}

@@ -1,0 +1,71 @@
+package buildsystem
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/bazelbuild/buildtools/build"
+)
+
+var (
+	testKinds = []string{"go_test", "cgo_test", "mutcone_go_test"}
+	// Calls that are known to declare no Go test.
+	otherKinds = []string{
+		"exports_files", "filegroup", "gazelle", "genrule", "go_binary", "go_library", "go_proto_library", "licenses",
+		"mutcone_go_library", "mutcone_test", "package", "proto_library", "subinclude",
+	}
+)
+
+// TestLabels returns the labels of the Go tests in dir, a slash-separated path below root. It only reads the build
+// file, which has one of the names, so where that does more than declare plain rules it answers with all of its targets.
+func TestLabels(root, dir string, names ...string) ([]string, error) {
+	for pkg := dir; ; pkg = path.Dir(pkg) {
+		if file := FirstFile(filepath.Join(root, filepath.FromSlash(pkg)), names...); file != "" {
+			content, err := os.ReadFile(file)
+			if err != nil {
+				return nil, err
+			}
+			labels := testNames(content)
+			for i, name := range labels {
+				labels[i] = "/" + path.Join("/", pkg) + ":" + name
+			}
+			return labels, nil
+		}
+		if pkg == "." {
+			return nil, fmt.Errorf("no build file covers the tests in %s", dir)
+		}
+	}
+}
+
+func testNames(content []byte) []string {
+	all := []string{"all"}
+	file, err := build.ParseBuild("BUILD", content)
+	if err != nil {
+		return all // Please's language is a little larger
+	}
+	var names []string
+	for _, statement := range file.Stmt {
+		switch statement := statement.(type) {
+		case *build.CommentBlock, *build.LoadStmt, *build.StringExpr:
+		case *build.CallExpr:
+			switch rule := file.Rule(statement); {
+			case slices.Contains(otherKinds, rule.Kind()):
+			// A wildcard leaves out tests that are tagged manual or do not suit the platform. Naming them would not.
+			case !slices.Contains(testKinds, rule.Kind()), rule.ExplicitName() == "",
+				rule.Attr("tags") != nil, rule.Attr("labels") != nil, rule.Attr("target_compatible_with") != nil:
+				return all
+			default:
+				names = append(names, rule.ExplicitName())
+			}
+		default:
+			return all
+		}
+	}
+	if len(names) == 0 {
+		return all
+	}
+	return names
+}

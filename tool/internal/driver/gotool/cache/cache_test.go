@@ -1,0 +1,117 @@
+package cache
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/engine/execute"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+)
+
+func write(t *testing.T, root, name, text string) {
+	t.Helper()
+	path := filepath.Join(root, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// module lists a module of the given files. It compiles nothing, so imports may go unused.
+func module(t *testing.T, files map[string]string) (root string, graph *load.Graph) {
+	t.Helper()
+	t.Setenv("GOWORK", "off")
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, root, "go.mod", "module m\n")
+	for name, text := range files {
+		write(t, root, name, text)
+	}
+	if graph, err = load.Load(t.Context(), load.Query{Root: root, Dir: root}); err != nil {
+		t.Fatal(err)
+	}
+	return root, graph
+}
+
+func TestReachOfEarlyCode(t *testing.T) {
+	const none = pb.Basis_REACH_UNSPECIFIED
+	cases := []struct {
+		code      string
+		reach     pb.Basis_Reach
+		variables []string
+	}{
+		{`var err = errors.New("../x")`, none, nil},
+		{`func TestMain(m *testing.M) { os.Exit(m.Run()) }`, none, nil},
+		{`func late() { os.ReadFile("../x") }`, none, nil},
+		{`var late = func() { exec.Command("x") }`, none, nil},
+		{`var data, _ = os.ReadFile("testdata/x")`, pb.Basis_FOLDER_DATA, nil},
+		{`var page, _ = template.New("").ParseGlob("*.html")`, pb.Basis_FOLDER_DATA, nil},
+		{`var mode = os.Getenv(key); const key = "MODE"`, pb.Basis_FOLDER_DATA, []string{"MODE"}},
+		{`func TestMain(m *testing.M) { os.Open("../x") }`, pb.Basis_TREE_DATA, nil},
+		{`func init() { other.Read() }`, pb.Basis_TREE_DATA, nil},
+		{`func init() { var s other.Store; s.Fill() }`, pb.Basis_TREE_DATA, nil},
+		{`var run = func() { exec.Command("x") }; func init() { run() }`, pb.Basis_EVERYTHING, nil},
+	}
+	files := map[string]string{"lib/lib.go": `package other; import "os"
+		func Read() { dir, _ := os.Getwd(); os.Open(dir) }
+		type Store struct{}; func (Store) Fill() { Read() }`}
+	for i, tc := range cases {
+		files[fmt.Sprintf("p%d/p_test.go", i)] = `package p; import ("errors"; "os"; "os/exec"; "testing"; "text/template"; "m/lib"); ` + tc.code
+	}
+	root, graph := module(t, files)
+	if len(graph.Testers) != len(cases) {
+		t.Fatalf("%d testers for %d cases", len(graph.Testers), len(cases))
+	}
+	for i, tc := range cases {
+		tester := graph.Testers[slices.IndexFunc(graph.Testers, func(t *load.Tester) bool { return t.Rel == fmt.Sprint("p", i) })]
+		if got := newEarlyCode(root).of(tester); got.reach != tc.reach || !slices.Equal(got.variables, tc.variables) {
+			t.Errorf("%s: got %v %q, want %v %q", tc.code, got.reach, got.variables, tc.reach, tc.variables)
+		}
+	}
+}
+
+// TestWhatSpoilsAVerdict seals a survivor whose test read a file, and asks for it again.
+func TestWhatSpoilsAVerdict(t *testing.T) {
+	files := map[string]string{"m.go": "package m", "m_test.go": "package m", "data/read": "a", "data/unread": "a"}
+	edit := func(name string) func(*Config) { return func(c *Config) { write(t, c.Root, name, "package m // b") } }
+	nothing := func(*Config) {}
+	for name, tc := range map[string]struct {
+		during, after func(*Config)
+		holds         bool
+	}{
+		"nothing":                     {nothing, nothing, true},
+		"a file that was not read":    {edit("data/unread"), nothing, true},
+		"another place for Go":        {nothing, func(c *Config) { c.Env.GOROOT = "/elsewhere" }, true},
+		"the toolchain":               {nothing, func(c *Config) { c.Env.GOVERSION = "go9" }, false},
+		"a file that was missing":     {nothing, edit("data/missing"), false},
+		"data edited during the run":  {edit("data/read"), nothing, false},
+		"a test edited during it":     {edit("m_test.go"), nothing, false},
+		"data deleted during the run": {func(c *Config) { os.Remove(filepath.Join(c.Root, "data", "read")) }, nothing, false},
+	} {
+		root, graph := module(t, files)
+		subject, tester := graph.Subjects[0], graph.Testers[0]
+		config := Config{Root: root, Env: gocmd.Env{GOVERSION: "go1"}, Start: time.Now()}
+		time.Sleep(20 * time.Millisecond) // File times advance in ticks.
+		first := New(config)
+		tc.during(&config)
+		first.Ran(tester, execute.Inputs{Files: []string{"data/missing", "data/read"}})
+		mutant := &pb.Mutant{Id: "1", Verdict: &pb.Verdict{Status: pb.Status_SURVIVED}}
+		file := &pb.File{Path: "m.go", ImportPath: "m", Mutants: []*pb.Mutant{mutant}}
+		config.Earlier = []*pb.Report{{Files: []*pb.File{file}}}
+		first.Seal(config.Earlier[0], func(string) (*load.Package, []*load.Tester) { return subject, graph.Testers })
+		tc.after(&config)
+		if got := New(config).Recall(subject, file, mutant).Settled; got != tc.holds {
+			t.Errorf("after a change to %s, the verdict holds: %v", name, got)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+// Package gotool drives the stages with the go command: it loads packages, builds test binaries and feeds them to execute.
+package gotool
+
+import (
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+)
+
+// Options says what to mutate and how to test it.
+type Options struct {
+	Root     string    // the repository root, absolute and free of symlinks
+	Dir      string    // where Patterns are resolved
+	Patterns []string  // package patterns; none means ./...
+	Scope    *pb.Scope // nil means every line
+
+	Cone *pb.Plan // the tests that can reach Scope; nil means any
+
+	Keep        func(path string) bool // narrows by root-relative path; nil keeps all
+	Function    string                 // regular expression for the enclosing function
+	Mutants     []string               // ids; none means all
+	Mutators    []string               // none means the defaults; "all" means all
+	AllVariants bool
+	IgnoreCalls []string // further calls that are noise, as globs over "importpath.Func" and "importpath.Type.Method"
+	Shard       *pb.Shard
+
+	Tests       string   // whose tests may kill: "", "own" or a package pattern
+	GoTestFlags []string // -tags and -race included
+	Parallel    int
+	Estimate    bool // catalogue only
+	FailFast    bool // stop at the first mutant that is missed for good
+
+	CoverageProfile string   // a file of go test -coverprofile; the code that it shows as never run is not tested
+	History         *History // nil neither takes verdicts from a cache nor records what they rest on
+
+	Observer Observer
+}
+
+// History connects a run with those before and after it.
+type History struct {
+	Earlier    []*pb.Report     // where verdicts may come from, the newest first
+	Dir        string           // where reports are stored
+	Recalled   func(int)        // hears how many verdicts came from Earlier
+	Checkpoint func(*pb.Report) // now and then gets the verdicts so far, in case the run is killed outright
+}
+
+// Observer hears of a run's progress. Calls do not overlap.
+type Observer interface {
+	// Planned reports how many mutants await a verdict.
+	Planned(mutants int)
+	// Judged reports a verdict, once for each planned mutant.
+	Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict)
+	// Warn reports something that the user should know, such as a failing test's output.
+	Warn(message string)
+}

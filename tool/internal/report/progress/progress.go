@@ -1,0 +1,137 @@
+// Package progress tells the user how a run is going: in one live line on a terminal, in plain lines elsewhere.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
+	"github.com/mutcone/mutcone/tool/internal/report/render"
+)
+
+const (
+	liveEvery  = 100 * time.Millisecond
+	plainEvery = 15 * time.Second
+	eraseLine  = "\r\x1b[K"
+)
+
+// Screen is where progress goes.
+type Screen struct {
+	io.Writer
+	Width func() int // nil unless it is a terminal
+	Color bool
+}
+
+// Meter observes a run.
+type Meter struct {
+	screen Screen
+	stop   chan struct{}
+	done   sync.WaitGroup
+
+	mu      sync.Mutex
+	started time.Time
+	first   time.Time // of the first verdict; the builds before it say nothing of the pace
+	planned int
+	judged  int
+	tally   gate.Tally
+}
+
+// Start shows progress until Stop.
+func Start(screen Screen) *Meter {
+	m := &Meter{screen: screen, stop: make(chan struct{}), started: time.Now()}
+	every := plainEvery
+	if m.live() {
+		every = liveEvery
+	}
+	m.done.Go(func() {
+		ticks := time.Tick(every)
+		for {
+			select {
+			case <-m.stop:
+				return
+			case <-ticks:
+				m.tick()
+			}
+		}
+	})
+	return m
+}
+
+// Stop takes the live line away.
+func (m *Meter) Stop() {
+	close(m.stop)
+	m.done.Wait()
+	if m.live() {
+		fmt.Fprint(m.screen, eraseLine)
+	}
+}
+
+// Planned notes how many mutants await a verdict.
+func (m *Meter) Planned(mutants int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.planned += mutants
+	if !m.live() && mutants > 0 {
+		m.println("Testing " + gate.Plural(mutants, "mutant") + ".")
+	}
+}
+
+// Judged counts a verdict. A terminal shows a survivor at once, so that the user can start on it.
+func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.judged++; m.judged == 1 {
+		m.first = time.Now()
+	}
+	m.tally[verdict.Status]++
+	if m.live() && verdict.Status == pb.Status_SURVIVED {
+		m.println(render.Brief(file, merge.WithVerdict(mutant, verdict), render.Options{Color: m.screen.Color}))
+	}
+}
+
+// Warn prints a message, which may hold a test's output.
+func (m *Meter) Warn(message string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.println(render.PlainLines("mutcone: " + strings.TrimRight(message, "\n")))
+}
+
+func (m *Meter) live() bool { return m.screen.Width != nil }
+
+func (m *Meter) println(line string) {
+	if m.live() {
+		line = eraseLine + line
+	}
+	fmt.Fprintln(m.screen, line)
+}
+
+func (m *Meter) tick() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	line := m.status()
+	if !m.live() {
+		m.println(line)
+		return
+	}
+	// A line that wrapped could not be erased.
+	fmt.Fprint(m.screen, eraseLine, line[:min(len(line), max(m.screen.Width()-1, 0))])
+}
+
+func (m *Meter) status() string {
+	elapsed := time.Since(m.started).Round(time.Second)
+	if m.judged == 0 {
+		return fmt.Sprintf("Building and probing the tests, %s", elapsed)
+	}
+	line := fmt.Sprintf("%d/%d mutants: %d detected, %d missed, %s", m.judged, m.planned, m.tally.Detected(), m.tally.Missed(), elapsed)
+	// Code that no test runs is settled in no time, so it would flatter the pace.
+	if tested, spent := m.judged-m.tally[pb.Status_NOT_COVERED], time.Since(m.first); tested > 1 && spent >= time.Second {
+		left := spent / time.Duration(tested-1) * time.Duration(m.planned-m.judged)
+		line += fmt.Sprintf(", about %s left", max(left.Round(time.Second), time.Second))
+	}
+	return line
+}

@@ -1,0 +1,73 @@
+package render
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+)
+
+// sarifResults is how many results of a run GitHub code scanning keeps.
+const sarifResults = 5000
+
+var sarifRules = []struct {
+	status      pb.Status
+	level, text string
+}{
+	{pb.Status_SURVIVED, "warning", "The tests still pass when this code is changed"},
+	{pb.Status_NOT_COVERED, "note", "No test runs this code"},
+	{pb.Status_FLAKY, "warning", "Only unreliable tests notice when this code is changed"},
+	{pb.Status_ERROR, "error", "mutcone could not judge this mutant"},
+}
+
+// Brackets would make links, and braces placeholders.
+var sarifText = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func ruleID(status pb.Status) string { return strings.ReplaceAll(statusName(status), " ", "-") }
+
+// writeSARIF prints SARIF 2.1.0.
+func writeSARIF(w *bufio.Writer, report *pb.Report, o Options) error {
+	var rules []object
+	levels := map[pb.Status]string{}
+	for _, rule := range sarifRules {
+		levels[rule.status] = rule.level
+		text := object{"text": rule.text}
+		rules = append(rules, object{
+			"id": ruleID(rule.status), "shortDescription": text, "fullDescription": text, "help": text,
+			"defaultConfiguration": object{"level": rule.level},
+		})
+	}
+	first, total := mostUrgent(report, sarifResults)
+	results := []object{}
+	for _, f := range first {
+		start, end := f.span()
+		results = append(results, object{
+			"ruleId": ruleID(f.status()), "level": levels[f.status()],
+			"message":             object{"text": sarifText.Replace(f.sentence())},
+			"partialFingerprints": object{"mutantId/v1": f.Id},
+			"locations": []object{{"physicalLocation": object{
+				"artifactLocation": object{"uri": (&url.URL{Path: f.file.Path}).String(), "uriBaseId": "%SRCROOT%"},
+				"region":           object{"startLine": start.Line, "startColumn": start.Column, "endLine": end.Line, "endColumn": end.Column},
+			}}},
+		})
+	}
+	invocation := object{"executionSuccessful": !report.Incomplete}
+	if total > len(first) {
+		text := fmt.Sprintf("%s left out, to keep to the limit of %d.", gate.Plural(total-len(first), "result"), sarifResults)
+		invocation["toolExecutionNotifications"] = []object{{"level": "warning", "message": object{"text": text}}}
+	}
+	return json.NewEncoder(w).Encode(object{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "mutcone", "version": o.Version, "rules": rules}},
+			"columnKind":  "utf16CodeUnits",
+			"invocations": []object{invocation},
+			"results":     results,
+		}},
+	})
+}
