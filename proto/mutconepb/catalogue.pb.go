@@ -493,7 +493,7 @@ type Verdict struct {
 	Tests []*Test `protobuf:"bytes,3,rep,name=tests,proto3" json:"tests,omitempty"`
 	// How many tests ran the code, of which tests is a sample.
 	TestCount uint32 `protobuf:"varint,4,opt,name=test_count,json=testCount,proto3" json:"test_count,omitempty"`
-	// Why: the rule for IGNORED, the kind of hang for TIMEOUT, the cause for ERROR.
+	// Why: the rule for IGNORED, the kind of hang for TIMEOUT, the cause for ERROR, the skipped test for NOT_COVERED.
 	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	// For SURVIVED.
 	Infection Infection `protobuf:"varint,6,opt,name=infection,proto3,enum=mutcone.Infection" json:"infection,omitempty"`

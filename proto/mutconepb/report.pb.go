@@ -492,7 +492,7 @@ type Basis struct {
 	Variables []string    `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty"`
 	Reach     Basis_Reach `protobuf:"varint,6,opt,name=reach,proto3,enum=mutcone.Basis_Reach" json:"reach,omitempty"`
 	Problems  []*Problem  `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
-	// If only some of the tests were asked, a digest of their names. It then serves only runs that ask the same.
+	// Set only by the first release, which could ask some of a package's tests. Such a basis is never reused.
 	Cone          uint64 `protobuf:"fixed64,8,opt,name=cone,proto3" json:"cone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -34,6 +34,12 @@ const (
 	Problem_EXCLUSIVE Problem_Kind = 4
 	// Passes only in a plain build, so it judges each mutant in one.
 	Problem_NEEDS_PLAIN_BUILD Problem_Kind = 5
+	// Fails every time, but could not reach any mutant of the run even if it passed.
+	Problem_FAILING_UNRELATED Problem_Kind = 6
+	// Skipped itself, and could otherwise reach a mutant that was missed.
+	Problem_SKIPPED Problem_Kind = 7
+	// Named in run.skip_tests.
+	Problem_SET_ASIDE Problem_Kind = 8
 )
 
 // Enum value maps for Problem_Kind.
@@ -45,6 +51,9 @@ var (
 		3: "FAILS_ALONE",
 		4: "EXCLUSIVE",
 		5: "NEEDS_PLAIN_BUILD",
+		6: "FAILING_UNRELATED",
+		7: "SKIPPED",
+		8: "SET_ASIDE",
 	}
 	Problem_Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED":  0,
@@ -53,6 +62,9 @@ var (
 		"FAILS_ALONE":       3,
 		"EXCLUSIVE":         4,
 		"NEEDS_PLAIN_BUILD": 5,
+		"FAILING_UNRELATED": 6,
+		"SKIPPED":           7,
+		"SET_ASIDE":         8,
 	}
 )
 
@@ -147,11 +159,13 @@ func (x *Result) GetProblems() []*Problem {
 	return nil
 }
 
-// Problem names a test that does not reliably pass without a mutant.
+// Problem names a test that could not judge mutants in the usual way.
 type Problem struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Test          *Test                  `protobuf:"bytes,1,opt,name=test,proto3" json:"test,omitempty"`
-	Kind          Problem_Kind           `protobuf:"varint,2,opt,name=kind,proto3,enum=mutcone.Problem_Kind" json:"kind,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Test  *Test                  `protobuf:"bytes,1,opt,name=test,proto3" json:"test,omitempty"`
+	Kind  Problem_Kind           `protobuf:"varint,2,opt,name=kind,proto3,enum=mutcone.Problem_Kind" json:"kind,omitempty"`
+	// For SKIPPED, the reason that the test gave. For a failing test, what the sandbox refused it and the remedy.
+	Detail        string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +214,13 @@ func (x *Problem) GetKind() Problem_Kind {
 	return Problem_KIND_UNSPECIFIED
 }
 
+func (x *Problem) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 var File_proto_result_proto protoreflect.FileDescriptor
 
 const file_proto_result_proto_rawDesc = "" +
@@ -211,17 +232,21 @@ const file_proto_result_proto_rawDesc = "" +
 	"\bproblems\x18\x03 \x03(\v2\x10.mutcone.ProblemR\bproblems\x1aM\n" +
 	"\rVerdictsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.mutcone.VerdictR\x05value:\x028\x01\"\xc4\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.mutcone.VerdictR\x05value:\x028\x01\"\x90\x02\n" +
 	"\aProblem\x12!\n" +
 	"\x04test\x18\x01 \x01(\v2\r.mutcone.TestR\x04test\x12)\n" +
-	"\x04kind\x18\x02 \x01(\x0e2\x15.mutcone.Problem.KindR\x04kind\"k\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x15.mutcone.Problem.KindR\x04kind\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\"\x9e\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aFAILING\x10\x01\x12\t\n" +
 	"\x05FLAKY\x10\x02\x12\x0f\n" +
 	"\vFAILS_ALONE\x10\x03\x12\r\n" +
 	"\tEXCLUSIVE\x10\x04\x12\x15\n" +
-	"\x11NEEDS_PLAIN_BUILD\x10\x05B,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
+	"\x11NEEDS_PLAIN_BUILD\x10\x05\x12\x15\n" +
+	"\x11FAILING_UNRELATED\x10\x06\x12\v\n" +
+	"\aSKIPPED\x10\a\x12\r\n" +
+	"\tSET_ASIDE\x10\bB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
 
 var (
 	file_proto_result_proto_rawDescOnce sync.Once

@@ -55,7 +55,7 @@ func (p *project) presentRun(cmd *cobra.Command, report *pb.Report, cached *int)
 		return err
 	}
 	if gate.TestsFail(report) {
-		return exitError{exitTestsFail, errors.New("tests fail without any mutant: mend them, since they can kill none")}
+		return exitError{exitTestsFail, errors.New("some tests fail without any mutant, so they were not used; fix them, or set them aside with run.skip_tests")}
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	if err != nil {
 		return usageError(err)
 	}
-	options.Keep = checkout.Keep
+	options.Keep, options.Reach = checkout.Keep, p.reach()
 	commit, err := p.findChange(cmd.Context(), &options)
 	if err != nil {
 		return err
@@ -114,6 +114,7 @@ func (p *project) runOptions(patterns, testFlags []string) (gotool.Options, erro
 		Root: p.root, Dir: p.dir, Patterns: patterns,
 		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
 		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
+		SkipTests: c.SkipTests, Writable: p.writable(), Network: c.Network,
 		CoverageProfile: p.config.Path("run.coverage_profile", c.CoverageProfile, p.root, p.dir),
 	}
 	if len(c.Mutants) > 0 {

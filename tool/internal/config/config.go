@@ -48,6 +48,9 @@ type Run struct {
 	Tags            []string `key:"tags" flag:"tags" arg:"LIST" example:"[integration]" help:"build tags"`
 	Race            bool     `key:"race" flag:"race" example:"true" help:"build the tests with the race detector"`
 	TestFlags       []string `key:"test_flags" example:"[-short]" help:"flags for go test, ahead of any that follow -- on the command line"`
+	SkipTests       []string `key:"skip_tests" flag:"skip-tests" arg:"TEST" example:"[example.com/m/db.TestLive]" help:"set these tests aside as known failures: TestName or importpath.TestName, with * as a wildcard (repeatable)"`
+	Writable        []string `key:"writable" flag:"writable" arg:"PATH" example:"[/var/cache/app]" help:"let tests and mutants change this file or folder (repeatable)"`
+	Network         []string `key:"network" flag:"network" arg:"ADDRESS" example:"['db.internal:5432']" help:"let mutants reach this host, address or CIDR range, with an optional port, or \"all\" (repeatable)"`
 	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"take the code that this go test -coverprofile shows as never run to be not covered"`
 	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"test every mutant afresh"`
 	FailFast        bool     `key:"fail_fast" flag:"fail-fast" help:"stop at the first mutant that the tests miss"`

@@ -18,7 +18,7 @@ const checkpointEvery = 2 * time.Second
 func (r *runner) openCache(start time.Time) {
 	if h := r.History; h != nil && !r.Estimate {
 		r.cache = cache.New(cache.Config{
-			Root: r.Root, Reports: h.Dir, Env: r.env, Flags: r.GoTestFlags, Start: start, Earlier: h.Earlier, Cone: r.asked,
+			Root: r.Root, Reports: h.Dir, Env: r.env, Flags: r.GoTestFlags, Start: start, Earlier: h.Earlier,
 		})
 	}
 }
@@ -82,12 +82,14 @@ func (l *ledger) seal(report *pb.Report) {
 	if l.cache == nil {
 		return
 	}
-	l.cache.Seal(report, func(id string) (*load.Package, []*load.Tester) {
+	sealed := l.cache.Seal(report, func(id string) (*load.Package, []*load.Tester) {
 		if e := l.entries[id]; e.mutant.Verdict == nil {
 			return e.subject, e.ran
 		}
 		return nil, nil
 	})
+	merge.Cite(report, sealed.Cache, sealed.Evidence)
+	report.Problems = sealed.Problems
 }
 
 // checkpoint hands the verdicts so far to the History, but spends no more than a twentieth of the run on that.

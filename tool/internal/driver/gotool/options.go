@@ -2,6 +2,8 @@
 package gotool
 
 import (
+	"context"
+
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 )
 
@@ -13,6 +15,8 @@ type Options struct {
 	Scope    *pb.Scope // nil means every line
 
 	Cone *pb.Plan // the tests that can reach Scope; nil means any
+	// Reach returns the tests that can run some lines. If it or its result is nil, any test may.
+	Reach func(context.Context, *pb.Scope) (*pb.Plan, error)
 
 	Keep        func(path string) bool // narrows by root-relative path; nil keeps all
 	Function    string                 // regular expression for the enclosing function
@@ -27,6 +31,10 @@ type Options struct {
 	Parallel    int
 	Estimate    bool // catalogue only
 	FailFast    bool // stop at the first mutant that is missed for good
+
+	SkipTests []string // known failures, as globs over "TestName" and "importpath.TestName"
+	Writable  []string // absolute paths outside the sandbox that tests may change
+	Network   []string // addresses beyond loopback that mutants may reach
 
 	CoverageProfile string   // a file of go test -coverprofile; the code that it shows as never run is not tested
 	History         *History // nil neither takes verdicts from a cache nor records what they rest on

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/cache"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/plain"
 	"github.com/mutcone/mutcone/tool/internal/engine/execute"
@@ -171,7 +172,8 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 	}
 	result, err := b.suite.Judge(ctx, request)
 	if s.cache != nil {
-		s.cache.Ran(b.Tester, b.suite.Inputs())
+		in := b.suite.Inputs()
+		s.cache.Ran(b.Tester, cache.Inputs{Files: in.Files, Opened: in.Opened, Env: in.Env, Child: in.Child})
 	}
 	err = errors.Join(err, s.finish(ctx, b, entries, result, racing))
 	s.checkpoint()
@@ -184,7 +186,7 @@ func (s *session) judge(ctx context.Context, b *bench, entries []*entry) (err er
 }
 
 func (s *session) binaryOf(b *bench) execute.Binary {
-	binary := execute.Binary{Package: b.ImportPath, Path: b.binary, Dir: b.Rel, Args: b.Go.Flags.Binary, Tests: s.asked[b.Tester]}
+	binary := execute.Binary{Package: b.ImportPath, Path: b.binary, Dir: b.Rel, Args: b.Go.Flags.Binary}
 	for _, p := range b.Subjects {
 		if subject := s.subjects[p]; subject != nil {
 			binary.Catalogues = append(binary.Catalogues, subject.catalogue)

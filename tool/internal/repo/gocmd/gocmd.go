@@ -23,11 +23,14 @@ type Go struct {
 	Dir   string
 	Flags Flags
 	Off   bool // the module lies under a go.work that does not use it
+	// Temp, if set, takes the go command's temporary files, which it leaves behind when it is stopped.
+	Temp string
 }
 
 // Env is what mutcone needs of go env.
 type Env struct {
 	GOARCH, GOOS, GOFLAGS, GOROOT, GOVERSION, GOWORK string
+	GOCACHE, GOENV, GOPATH, GOTMPDIR                 string
 	// These matter only to the verdict cache.
 	GOMODCACHE, GOEXPERIMENT, GOFIPS140, CGO_ENABLED, GO386, GOAMD64, GOARM, GOARM64 string
 }
@@ -58,7 +61,10 @@ func (g Go) Environ() []string {
 func (g Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = g.Dir, g.Environ(), 2*time.Second
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it removes its work folder
+	if g.Temp != "" {
+		cmd.Env = append(cmd.Env, "GOTMPDIR="+g.Temp, "TMPDIR="+g.Temp)
+	}
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd
 }
 

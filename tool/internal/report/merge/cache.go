@@ -15,6 +15,19 @@ func WithEvidence(v *pb.Verdict, evidence uint64) *pb.Verdict {
 	}
 }
 
+// Cite gives a report its cache, and each verdict the evidence that its mutant's id has there, or none.
+// Unlike the other functions here it changes its argument, but not the verdicts, which reports share.
+func Cite(report *pb.Report, cache *pb.Cache, evidence map[string]uint64) {
+	for _, file := range report.Files {
+		for _, m := range file.Mutants {
+			if id := evidence[m.Id]; id != m.Verdict.GetEvidence() {
+				m.Verdict = WithEvidence(m.Verdict, id)
+			}
+		}
+	}
+	report.Cache = Caches(report.Files, cache)
+}
+
 func joinCaches(files []*pb.File, reports ...*pb.Report) *pb.Cache {
 	var caches []*pb.Cache
 	for _, report := range reports {

@@ -125,6 +125,8 @@ func (f finding) diff() []string {
 // advice says what the verdict means and what would change it.
 func (f finding) advice() string {
 	switch verdict := f.GetVerdict(); {
+	case f.status() == pb.Status_NOT_COVERED && verdict.Reason != "":
+		return "No test ran this code. " + shorten(verdict.Reason, 1000)
 	case f.status() == pb.Status_NOT_COVERED:
 		return "No test runs this code: add one."
 	case f.status() == pb.Status_FLAKY:

@@ -148,10 +148,16 @@ var problemWords = map[pb.Problem_Kind]string{
 	pb.Problem_FAILS_ALONE:       "fails when run alone, so it ran with its neighbours",
 	pb.Problem_EXCLUSIVE:         "fails beside another copy of the tests, so nothing ran beside it",
 	pb.Problem_NEEDS_PLAIN_BUILD: "passes only in a plain build, so each mutant needed one",
+	pb.Problem_FAILING_UNRELATED: "fails without any mutant, but cannot reach any mutant of this run",
+	pb.Problem_SKIPPED:           "was skipped, and could otherwise reach code with missed mutants",
+	pb.Problem_SET_ASIDE:         "was not run, because run.skip_tests names it",
 }
 
 func problemLine(problem *pb.Problem) string {
 	test := problem.GetTest()
-	return Plain(fmt.Sprintf("%s of %s %s.",
-		cmp.Or(test.GetName(), "The test binary"), test.GetPackage(), cmp.Or(problemWords[problem.Kind], "is unreliable")))
+	words := cmp.Or(problemWords[problem.Kind], "is unreliable")
+	if problem.Detail != "" {
+		words += ": " + strings.TrimSuffix(shorten(problem.Detail, 1000), ".")
+	}
+	return Plain(fmt.Sprintf("%s of %s %s.", cmp.Or(test.GetName(), "The test binary"), test.GetPackage(), words))
 }

@@ -55,6 +55,9 @@ func writeFindings(w *bufio.Writer, file *pb.File, settings *pb.Settings, o Opti
 	for _, group := range uncovered {
 		title := fmt.Sprintf("not covered: %s in %s (%s)", gate.Plural(len(group), "mutant"), group[0].Function, lineList(group))
 		fmt.Fprintln(w, heading(group[0].place(), title, pb.Status_NOT_COVERED, o))
+		if group[0].Verdict.Reason != "" {
+			fmt.Fprintln(w, "   ", Plain(group[0].advice()))
+		}
 	}
 	if len(uncovered) > 0 {
 		fmt.Fprintln(w)

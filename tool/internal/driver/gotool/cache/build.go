@@ -28,6 +28,7 @@ func newBuilds(config Config, disk *disk) *builds {
 	b := &builds{disk: disk, packages: map[*load.Package]uint64{}}
 	b.fixed = slices.DeleteFunc([]string{env.GOMODCACHE, env.GOROOT}, func(dir string) bool { return dir == "" || within(config.Root, dir) })
 	env.GOMODCACHE, env.GOROOT, env.GOWORK = "", "", "" // Where things lie must not matter, or no other machine could use the result.
+	env.GOCACHE, env.GOENV, env.GOPATH, env.GOTMPDIR = "", "", "", ""
 	d := newDigest(OwnVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
 	for _, name := range unlogged {
 		d.add(os.Getenv(name))

@@ -24,7 +24,6 @@ type Config struct {
 	Flags   []string  // of go test
 	Start   time.Time // before the run first looked at the code
 	Earlier []*pb.Report
-	Cone    map[*load.Tester][]string // for a tester whose tests are not all asked, those that are
 }
 
 // Cache serves one run. It is safe for concurrent use.
@@ -167,7 +166,7 @@ func (c *Cache) weigh(subject *load.Package, evidence *pb.Evidence) *Memory {
 func (c *Cache) stillHolds(t *load.Tester, basis *pb.Basis) bool {
 	holds, known := c.holds[basis.Id]
 	if !known {
-		if holds = (basis.Cone == 0 || basis.Cone == c.coneOf(t)) && c.digest(t, basis) == basis.Id; holds {
+		if holds = basis.Cone == 0 && c.digest(t, basis) == basis.Id; holds {
 			c.sightingOf(t).inherit(basis)
 		}
 		c.holds[basis.Id] = holds
@@ -175,16 +174,9 @@ func (c *Cache) stillHolds(t *load.Tester, basis *pb.Basis) bool {
 	return holds
 }
 
-func (c *Cache) coneOf(t *load.Tester) uint64 {
-	if c.Cone[t] == nil {
-		return 0
-	}
-	return newDigest(c.Cone[t]).sum()
-}
-
 // digest is the id that a basis would have now.
 func (c *Cache) digest(t *load.Tester, basis *pb.Basis) uint64 {
-	d := newDigest(c.build.ofTester(t), basis.Package, basis.Reach, basis.Cone)
+	d := newDigest(c.build.ofTester(t), basis.Package, basis.Reach)
 	for _, name := range basis.Files {
 		d.add("file", name, c.disk.file(c.disk.abs(name)))
 	}

@@ -10,8 +10,8 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
-	"github.com/mutcone/mutcone/tool/internal/engine/execute"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
 func write(t *testing.T, root, name, text string) {
@@ -104,11 +104,12 @@ func TestWhatSpoilsAVerdict(t *testing.T) {
 		time.Sleep(20 * time.Millisecond) // File times advance in ticks.
 		first := New(config)
 		tc.during(&config)
-		first.Ran(tester, execute.Inputs{Files: []string{"data/missing", "data/read"}})
+		first.Ran(tester, Inputs{Files: []string{"data/missing", "data/read"}})
 		mutant := &pb.Mutant{Id: "1", Verdict: &pb.Verdict{Status: pb.Status_SURVIVED}}
 		file := &pb.File{Path: "m.go", ImportPath: "m", Mutants: []*pb.Mutant{mutant}}
 		config.Earlier = []*pb.Report{{Files: []*pb.File{file}}}
-		first.Seal(config.Earlier[0], func(string) (*load.Package, []*load.Tester) { return subject, graph.Testers })
+		sealed := first.Seal(config.Earlier[0], func(string) (*load.Package, []*load.Tester) { return subject, graph.Testers })
+		merge.Cite(config.Earlier[0], sealed.Cache, sealed.Evidence)
 		tc.after(&config)
 		if got := New(config).Recall(subject, file, mutant).Settled; got != tc.holds {
 			t.Errorf("after a change to %s, the verdict holds: %v", name, got)

@@ -7,7 +7,6 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
-	"github.com/mutcone/mutcone/tool/internal/engine/execute"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
@@ -20,7 +19,7 @@ type sighting struct {
 	variables map[string]bool
 	reach     pb.Basis_Reach
 	problems  []*pb.Problem
-	cone      uint64
+	unseen    bool // it used something whose state no digest covers
 	analysed  bool // its early code has been looked at
 }
 
@@ -48,16 +47,25 @@ func (s *sighting) add(paths, opened, variables []string, reach pb.Basis_Reach) 
 
 func (s *sighting) inherit(basis *pb.Basis) {
 	s.add(basis.Files, basis.Folders, basis.Variables, basis.Reach)
-	s.problems, s.cone = append(s.problems, basis.Problems...), max(s.cone, basis.Cone)
+	s.problems = append(s.problems, basis.Problems...)
+}
+
+// Inputs is what a tester's tests were seen to use.
+type Inputs struct {
+	Files  []string // present or not: slash-separated and relative in the repository, else absolute
+	Opened []string // those of Files that were opened, not just looked at
+	Env    []string // the names of variables
+	Child  bool     // another program may have run, which keeps no log
+	Unseen bool     // they used, or tried to use, a service or the network
 }
 
 // Ran notes what a tester's tests have read. It must come before the Seal of any verdict that they gave.
-func (c *Cache) Ran(t *load.Tester, inputs execute.Inputs) {
+func (c *Cache) Ran(t *load.Tester, inputs Inputs) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := c.sightingOf(t)
 	if !s.analysed {
-		s.analysed, s.cone = true, c.coneOf(t)
+		s.analysed = true
 		early := c.early.of(t)
 		s.add(early.files, nil, early.variables, early.reach)
 	}
@@ -65,13 +73,20 @@ func (c *Cache) Ran(t *load.Tester, inputs execute.Inputs) {
 	if inputs.Child {
 		reach = pb.Basis_EVERYTHING
 	}
+	s.unseen = s.unseen || inputs.Unseen
 	s.add(inputs.Files, inputs.Opened, inputs.Env, reach)
 }
 
-// Seal gives a report's verdicts their evidence, and the report its cache and the problems of the tests that did not
-// have to run. origin returns a mutant's package and the testers that ran its code, or for a detection the one that
-// made it; a nil package keeps the verdict out of the cache.
-func (c *Cache) Seal(report *pb.Report, origin func(id string) (*load.Package, []*load.Tester)) {
+// Sealed is what a report needs to serve as a cache.
+type Sealed struct {
+	Cache    *pb.Cache         // may hold more than the verdicts cite
+	Evidence map[string]uint64 // by mutant id; absent where a verdict must not be used again
+	Problems []*pb.Problem     // the report's, and those of the tests that did not have to run
+}
+
+// Seal works out what a report's verdicts rest on. origin returns a mutant's package and the testers that ran its
+// code, or for a detection the one that made it; a nil package keeps the verdict out of the cache.
+func (c *Cache) Seal(report *pb.Report, origin func(id string) (*load.Package, []*load.Tester)) Sealed {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.disk.lookAgain()
@@ -81,9 +96,9 @@ func (c *Cache) Seal(report *pb.Report, origin func(id string) (*load.Package, [
 	for _, s := range c.seen {
 		problems = append(problems, s.problems...)
 	}
-	report.Problems = merge.Problems(problems)
+	problems = merge.Problems(problems)
 	for t, s := range c.seen {
-		if basis := c.basisOf(t, s, report.Problems); basis != nil {
+		if basis := c.basisOf(t, s, problems); basis != nil {
 			ids[t], cache.Bases = basis.Id, append(cache.Bases, basis)
 		}
 	}
@@ -92,25 +107,25 @@ func (c *Cache) Seal(report *pb.Report, origin func(id string) (*load.Package, [
 			cache.Catalogues[subject.ImportPath] = digest
 		}
 	}
-	made := map[uint64]bool{}
+	made, cited := map[uint64]bool{}, map[string]uint64{}
 	for _, file := range report.Files {
 		for _, mutant := range file.Mutants {
 			subject, ran := origin(mutant.Id)
 			evidence := evidenceOf(mutant.Verdict, subject, ran, ids)
-			if id := evidence.GetId(); id != mutant.Verdict.Evidence {
-				mutant.Verdict = merge.WithEvidence(mutant.Verdict, id)
+			if evidence == nil {
+				continue
 			}
-			if evidence != nil && !made[evidence.Id] {
+			if cited[mutant.Id] = evidence.Id; !made[evidence.Id] {
 				made[evidence.Id], cache.Evidence = true, append(cache.Evidence, evidence)
 			}
 		}
 	}
-	report.Cache = merge.Caches(report.Files, cache)
+	return Sealed{cache, cited, problems}
 }
 
 // basisOf returns nil if the tester's results must not be used again.
 func (c *Cache) basisOf(t *load.Tester, s *sighting, problems []*pb.Problem) *pb.Basis {
-	basis := &pb.Basis{Package: t.ImportPath, Reach: s.reach, Cone: s.cone, Variables: slices.Sorted(maps.Keys(s.variables))}
+	basis := &pb.Basis{Package: t.ImportPath, Reach: s.reach, Variables: slices.Sorted(maps.Keys(s.variables))}
 	for _, problem := range problems {
 		if problem.GetTest().GetPackage() != t.ImportPath {
 			continue
@@ -123,7 +138,7 @@ func (c *Cache) basisOf(t *load.Tester, s *sighting, problems []*pb.Problem) *pb
 		default:
 		}
 	}
-	if len(s.paths) > maxPaths || c.build.disturbed(t.Main) || c.disk.reachDisturbed(t.Dir, basis.Reach) {
+	if s.unseen || len(s.paths) > maxPaths || c.build.disturbed(t.Main) || c.disk.reachDisturbed(t.Dir, basis.Reach) {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.paths)) {

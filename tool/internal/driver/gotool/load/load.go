@@ -24,6 +24,7 @@ type Query struct {
 	// Candidates, if not nil, are the only other folders whose tests can be affected, which saves listing the rest.
 	Candidates []string
 	Flags      gocmd.Flags
+	Temp       string // for the go command's temporary files
 }
 
 // Package is a package that the go command listed.
@@ -41,6 +42,7 @@ type Tester struct {
 	*Package
 	Subjects []*Package // what its tests link, or may build
 	Main     *Package   // the test binary's main package
+	RunsGo   bool       // its tests may start the go command
 	size     int        // how many packages that links
 }
 
@@ -52,7 +54,7 @@ type Graph struct {
 
 // Load runs go list once for each module or workspace that matters.
 func Load(ctx context.Context, q Query) (*Graph, error) {
-	modules, err := findModules(q.Root, q.Dir, q.Flags)
+	modules, err := findModules(q.Root, q.Dir, gocmd.Go{Flags: q.Flags, Temp: q.Temp})
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +210,7 @@ func (l *loader) testers(ctx context.Context, subjects []*Package) (testers []*T
 				t.Subjects = append(t.Subjects, subject)
 			}
 		}
-		if t.size = len(linked); l.Tests != "own" && runsGo(p) {
+		if t.size, t.RunsGo = len(linked), runsGo(p); l.Tests != "own" && t.RunsGo {
 			t.Subjects, t.size = slices.Clone(subjects), 1<<30
 		}
 		slices.SortFunc(t.Subjects, func(a, b *Package) int { return cmp.Compare(a.Rel, b.Rel) })

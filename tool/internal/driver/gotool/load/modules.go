@@ -28,7 +28,7 @@ type build struct {
 }
 
 // findModules returns the repository's modules, the deepest first.
-func findModules(root, from string, flags gocmd.Flags) (modules []*module, err error) {
+func findModules(root, from string, command gocmd.Go) (modules []*module, err error) {
 	var dirs []string
 	err = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
 		switch {
@@ -55,7 +55,8 @@ func findModules(root, from string, flags gocmd.Flags) (modules []*module, err e
 			return nil, err
 		}
 		if m.build = workspaces[work]; !used || m.build == nil {
-			m.build = &build{Go: gocmd.Go{Dir: dir, Flags: flags, Off: work != "" && !used}}
+			command.Dir, command.Off = dir, work != "" && !used
+			m.build = &build{Go: command}
 		}
 		if used {
 			workspaces[work] = m.build
