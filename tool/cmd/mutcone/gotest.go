@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -61,7 +59,10 @@ func onlyAfterDashes(cmd *cobra.Command, args []string) error {
 }
 
 func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) error {
-	run, compile := p.batches(cmd, planned, flags)
+	run, compile, err := p.batches(cmd, planned, flags)
+	if err != nil {
+		return err
+	}
 	failed := false
 	for i, batch := range slices.Concat(compile, run) {
 		module := gocmd.Go{Dir: filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)), Off: batch.OutsideWorkspace}
@@ -71,7 +72,7 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 		if i < len(compile) {
 			goTest.Stdout = &quiet
 		}
-		err := goTest.Run()
+		err := gocmd.RunInTerminal(goTest)
 		if _, exited := errors.AsType[*exec.ExitError](err); exited {
 			failed = true
 			_, err = quiet.WriteTo(cmd.OutOrStdout())
@@ -89,7 +90,10 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 // writeGoTest prints the arguments of one go test on each line. Only a folder's name can need quotes.
 func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 	var out bytes.Buffer
-	run, _ := p.batches(cmd, planned, nil)
+	run, _, err := p.batches(cmd, planned, nil)
+	if err != nil {
+		return err
+	}
 	for i, batch := range run {
 		dir, err := filepath.Rel(p.dir, filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)))
 		if err != nil {
@@ -112,11 +116,22 @@ func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 	if len(run) > 1 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "mutcone: give each of these %d lines to a go test of its own, as `xargs -rL1 go test` does\n", len(run))
 	}
-	_, err := out.WriteTo(cmd.OutOrStdout())
+	_, err = out.WriteTo(cmd.OutOrStdout())
 	return err
 }
 
-var tagsFlag = regexp.MustCompile(`(?:^|\x00)--?tags[=\x00]([^\x00]*)`)
+// goTestFlags reads the user's flags of go test, together with those that go env has in GOFLAGS.
+func (p planning) goTestFlags(cmd *cobra.Command, args []string) (gocmd.Flags, error) {
+	env, err := gocmd.ReadEnv(cmd.Context(), p.dir)
+	if err != nil {
+		return gocmd.Flags{}, err
+	}
+	flags, err := gocmd.ReadFlags(env.GOFLAGS, args)
+	if err != nil {
+		return flags, usageError(err)
+	}
+	return flags, nil
+}
 
 func (p planning) goTestArgs(batch *plan.Batch) []string {
 	if tags := p.config.Plan.Tags; len(tags) > 0 {
@@ -126,16 +141,13 @@ func (p planning) goTestArgs(batch *plan.Batch) []string {
 }
 
 // batches splits a plan into the runs of its tests and those that only build, and says what go test cannot take here.
-func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, flags []string) (run, compile []*plan.Batch) {
+func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, args []string) (run, compile []*plan.Batch, err error) {
+	flags, err := p.goTestFlags(cmd, args)
+	if err != nil {
+		return nil, nil, err
+	}
 	here := build.Default
-	here.BuildTags = slices.Clone(p.config.Plan.Tags)
-	given := slices.Concat(strings.Fields(os.Getenv("GOFLAGS")), flags)
-	for _, match := range tagsFlag.FindAllStringSubmatch(strings.Join(given, "\x00"), -1) {
-		here.BuildTags = append(here.BuildTags, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
-	}
-	if slices.Contains(given, "-race") {
-		here.BuildTags = append(here.BuildTags, "race")
-	}
+	here.BuildTags = slices.Concat(p.config.Plan.Tags, flags.Tags)
 
 	var toRun, toCompile []*pb.PlannedPackage
 	for _, pkg := range planned.Packages {
@@ -153,5 +165,5 @@ func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 	}
 	noteOtherRunners(cmd, planned)
 	complete := len(planned.Discovery) == 0
-	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete)
+	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete), nil
 }

@@ -38,7 +38,11 @@ Exit 3 means a miss.`,
   mutcone run && mutcone validate --mutants`,
 		Args: onlyAfterDashes,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, flags []string) error {
-			v.GoTestFlags, v.Tags = flags, p.config.Plan.Tags
+			parsed, err := p.goTestFlags(cmd, flags)
+			if err != nil {
+				return err
+			}
+			v.Flags, v.Tags = parsed, p.config.Plan.Tags
 			if _, err := regexp.Compile(v.Skip); err != nil {
 				return usageError(fmt.Errorf("--skip: %w", err))
 			}

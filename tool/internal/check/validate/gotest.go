@@ -25,12 +25,12 @@ func goCommand[T any](ctx context.Context, c *Checker, dir string, visit func(T)
 	if len(c.options.Tags) > 0 {
 		args = slices.Insert(args, 0, "-tags="+strings.Join(c.options.Tags, ","))
 	}
-	var stderr bytes.Buffer
-	cmd := gocmd.Go{Dir: c.path(dir)}.Command(ctx, slices.Insert(args, 0, verb)...)
-	cmd.Stderr = &stderr
+	var stdout, stderr bytes.Buffer
+	cmd := gocmd.Go{Dir: c.path(dir), Flags: c.options.Flags}.Command(ctx, slices.Insert(args, 0, verb)...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// In a git hook these would point the tests at the user's repository.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), repositoryVariable.MatchString)
-	out, err := cmd.Output()
+	err = gocmd.Run(cmd)
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
@@ -39,7 +39,7 @@ func goCommand[T any](ctx context.Context, c *Checker, dir string, visit func(T)
 	} else if err != nil {
 		return "", err
 	}
-	for line := json.NewDecoder(bytes.NewReader(out)); line.More(); {
+	for line := json.NewDecoder(&stdout); line.More(); {
 		var value T
 		if err := line.Decode(&value); err != nil {
 			return "", fmt.Errorf("reading what go %s printed: %w", verb, err)
@@ -88,7 +88,7 @@ func (c *Checker) runExcept(ctx context.Context, packages []*pb.PlannedPackage, 
 		plan.Batches(slices.DeleteFunc(slices.Clone(packages), chosen), true),
 		plan.Batches(slices.DeleteFunc(slices.Clone(packages), plan.OnlyCompiles), true))
 	for _, batch := range batches {
-		skip := strings.TrimSuffix(batch.Pattern()+"|"+c.options.Skip, "|")
+		skip := strings.Join(slices.DeleteFunc([]string{batch.Pattern(), c.options.Skip, c.options.Flags.Skip}, func(s string) bool { return s == "" }), "|")
 		if err := c.run(ctx, r, batch.ModuleDir, overlay, "-skip="+skip, batch.Packages...); err != nil {
 			return r, err
 		}
@@ -108,7 +108,7 @@ type event struct {
 
 func (c *Checker) run(ctx context.Context, r *results, module, overlay, filter string, packages ...string) error {
 	finished := map[string]bool{}
-	args := slices.Concat([]string{"-json", "-count=1", "-vet=off", "-overlay=" + overlay, filter}, packages, c.options.GoTestFlags)
+	args := c.options.Flags.ForGoTest([]string{"-json", "-count=1", "-vet=off", "-overlay=" + overlay, filter}, packages)
 	failure, err := goCommand(ctx, c, module, func(e event) {
 		switch t := (test{e.Package, e.Test}); {
 		case e.FailedBuild != "":

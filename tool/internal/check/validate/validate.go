@@ -14,12 +14,13 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
 // Options says how to run the tests.
 type Options struct {
-	GoTestFlags []string
+	Flags       gocmd.Flags
 	Tags        []string
 	Skip        string // a regular expression for the tests never to run
 	AllPackages bool   // also run the packages that link no changed package

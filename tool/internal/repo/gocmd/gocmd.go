@@ -54,10 +54,13 @@ func (g Go) Environ() []string {
 	if g.Off {
 		env = append(env, "GOWORK=off")
 	}
+	if g.Flags.GOFLAGS != "" {
+		env = append(env, "GOFLAGS="+g.Flags.GOFLAGS)
+	}
 	return env
 }
 
-// Command returns the go command with just these arguments.
+// Command returns the go command with just these arguments, for Run or RunInTerminal.
 func (g Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = g.Dir, g.Environ(), 2*time.Second
@@ -68,24 +71,41 @@ func (g Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Run runs a Command. If its context ends, Run returns only once the command and all that it started have ended.
+// They also end if mutcone is killed.
+func Run(cmd *exec.Cmd) error {
+	err := runGroup(cmd)
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("the go command is not on PATH; install Go 1.21 or later")
+	}
+	return err
+}
+
+// RunInTerminal is Run for a go test that the user watches. If there is a terminal, the tests may use it,
+// and Ctrl-C and Ctrl-Z reach them directly.
+func RunInTerminal(cmd *exec.Cmd) error {
+	if hasTerminal() && cmd.Err == nil {
+		return cmd.Run()
+	}
+	return Run(cmd)
+}
+
 func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
 	defer timing.Span(ctx, "go "+args[0])()
 	cmd := g.Command(ctx, args...)
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	switch {
-	case ctx.Err() != nil:
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := Run(cmd)
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("the go command is not on PATH; install Go 1.21 or later")
-	case err != nil:
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
 		if args[0] == "test" {
-			stderr.Write(out)
+			stderr.Write(stdout.Bytes())
 		}
 		return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], g.Dir, strings.TrimSpace(stderr.String()))
 	}
-	return out, nil
+	return stdout.Bytes(), err
 }
 
 // Overlay maps a source file's absolute path to the file that stands in for it.
