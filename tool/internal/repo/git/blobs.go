@@ -29,7 +29,7 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string, visit func(i int, co
 		return nil
 	}
 	var stderr bytes.Buffer
-	cmd := command(ctx, r.Root, "cat-file", "--batch=%(objectsize)", "--buffer")
+	cmd := r.command(ctx, "cat-file", "--batch=%(objectsize)", "--buffer")
 	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
