@@ -17,13 +17,18 @@ mutcone:
       echo "{\"auths\": {\"$CI_REGISTRY\": {\"auth\": \"$login\"}}}" > "$DOCKER_CONFIG/config.json"
 
       mutcone report pull "$BASELINE" || echo "No baseline, so every mutant is tested afresh."
+      # A merge request without commits has neither of the commit ids below.
+      if [ -n "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" ] && [ -z "$CI_MERGE_REQUEST_TARGET_BRANCH_SHA$CI_MERGE_REQUEST_DIFF_BASE_SHA" ]; then
+        git fetch origin "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/remotes/origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+      fi
       status=0
-      mutcone run --diff="$CI_MERGE_REQUEST_DIFF_BASE_SHA" || status=$?
+      # A merged-results pipeline runs on a merge into the target's tip. Only there is the first variable set.
+      mutcone run --diff="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:+origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME}}}" || status=$?
       # Only after these is there a new report.
       case $status in 0 | 3 | 4) ;; *) exit $status ;; esac
-      mutcone report view --last --format codeclimate > mutcone-quality.json || [ $? = 3 ]
-      mutcone report view --last --format html > mutcone.html || [ $? = 3 ]
-      if [ -z "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ]; then
+      mutcone report view --last --format codeclimate > mutcone-quality.json || [ $? = $status ]
+      mutcone report view --last --format html > mutcone.html || [ $? = $status ]
+      if [ -z "$CI_MERGE_REQUEST_IID" ] && [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then
         mutcone report push "$BASELINE"
       fi
       exit $status

@@ -28,10 +28,8 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
-const (
-	artifactType = "application/vnd.mutcone.report"
-	layerType    = artifactType + ".protobuf+gzip"
-)
+// layerType alone marks an artifact as ours. GitLab refuses a manifest whose artifact type or config type it does not know.
+const layerType = "application/vnd.mutcone.report.protobuf+gzip"
 
 // ErrReference means that a reference is malformed.
 var ErrReference = errdef.ErrInvalidReference
@@ -75,7 +73,7 @@ func (r *Remote) push(ctx context.Context, mediaType string, data []byte, commit
 	if err != nil {
 		return "", err
 	}
-	manifest, err := oras.PackManifest(ctx, r.repo, oras.PackManifestVersion1_1, artifactType, oras.PackManifestOptions{
+	manifest, err := oras.PackManifest(ctx, r.repo, oras.PackManifestVersion1_0, oci.MediaTypeImageConfig, oras.PackManifestOptions{
 		Layers: []oci.Descriptor{layer},
 		// A fixed time gives equal reports equal digests.
 		ManifestAnnotations: map[string]string{oci.AnnotationCreated: "1970-01-01T00:00:00Z", oci.AnnotationRevision: commit},

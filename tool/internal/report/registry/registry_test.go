@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"google.golang.org/protobuf/proto"
+	"oras.land/oras-go/v2"
 
 	"github.com/mutcone/mutcone/tool/internal/report/registry/registrytest"
 	"github.com/mutcone/mutcone/tool/internal/report/store/storetest"
@@ -84,6 +86,31 @@ func TestRealRegistry(t *testing.T) {
 		if _, err := remote.Pull(ctx); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("got %v, want %s", err, tc.want)
 		}
+	}
+}
+
+func TestManifests(t *testing.T) {
+	host, login := registrytest.Start(t)
+	ctx, remote := t.Context(), open(t, host+"/org/reports:main", login)
+	if _, err := remote.Push(ctx, storetest.Sample()); err != nil {
+		t.Fatal(err)
+	}
+	var manifest oci.Manifest
+	_, data, err := oras.FetchBytes(ctx, remote.repo, "main", oras.DefaultFetchBytesOptions)
+	if err := errors.Join(err, json.Unmarshal(data, &manifest)); err != nil {
+		t.Fatal(err)
+	}
+	if manifest.ArtifactType != "" || manifest.Config.MediaType != oci.MediaTypeImageConfig {
+		t.Errorf("GitLab would refuse the types in %s", data)
+	}
+
+	// The first release gave its manifests an artifact type.
+	old, err := oras.PackManifest(ctx, remote.repo, oras.PackManifestVersion1_1, "application/vnd.mutcone.report", oras.PackManifestOptions{Layers: manifest.Layers})
+	if err := errors.Join(err, remote.repo.Tag(ctx, old, "main")); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := remote.Pull(ctx); err != nil || !proto.Equal(got, storetest.Sample()) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
