@@ -71,7 +71,7 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 	if err := p.reports().Save(report, checkout); err != nil {
 		return err
 	}
-	return p.presentRun(cmd, report, nil)
+	return p.present(cmd, report, nil)
 }
 
 func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (buildsystem.Request, error) {

@@ -39,6 +39,9 @@ func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) er
 	for _, failure := range outcome.Failures {
 		cmd.PrintErrln(render.Plain("mutcone: gate failed: " + failure))
 	}
+	if gate.TestsFail(report) { // This outranks a gate, since it spoils the score.
+		return exitError{exitTestsFail, errors.New("some tests fail without any mutant, so they were not used; fix them, or set them aside with run.skip_tests")}
+	}
 	if len(outcome.Failures) > 0 {
 		return exitError{exitCheck, nil}
 	}
@@ -46,18 +49,6 @@ func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) er
 		return errors.New("no mutant could be judged")
 	}
 	return nil
-}
-
-// presentRun is present for a new result, where a test that fails without any mutant outranks a gate: it spoils the score.
-func (p *project) presentRun(cmd *cobra.Command, report *pb.Report, cached *int) error {
-	err := p.present(cmd, report, cached)
-	if exit, _ := errors.AsType[exitError](err); err != nil && exit.code != exitCheck {
-		return err
-	}
-	if gate.TestsFail(report) {
-		return exitError{exitTestsFail, errors.New("some tests fail without any mutant, so they were not used; fix them, or set them aside with run.skip_tests")}
-	}
-	return err
 }
 
 // screenOf says what an output can show. CI often has a terminal, but keeps a log of it.

@@ -40,9 +40,9 @@ Paths name shards that lie elsewhere, as folders or report.pb files; those are n
 				return err
 			}
 			if run.Diff != nil {
-				return p.presentRun(cmd, run, nil)
+				return p.present(cmd, run, nil)
 			}
-			return p.presentRun(cmd, folded, nil)
+			return p.present(cmd, folded, nil)
 		},
 	}
 	config.Bind(cmd, "output", "format", "threshold")

@@ -86,14 +86,25 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	}
 	// The result is printed even if it cannot be stored.
 	unsaved := p.reports().Save(report, checkout)
-	verdict := p.presentRun(cmd, report, &cached)
+	verdict := p.present(cmd, report, &cached)
 	if err := errors.Join(stopped, unsaved); err != nil {
 		return err
 	}
-	if verdict == nil && options.FailFast && gate.Count(report.Files...).Missed() > 0 {
-		return exitError{exitCheck, errors.New("--fail-fast: the tests missed a mutant")}
+	if verdict == nil && options.FailFast {
+		return failFast(report)
 	}
 	return verdict
+}
+
+// failFast gives the exit of a run with --fail-fast whose gates hold.
+func failFast(report *pb.Report) error {
+	switch tally := gate.Count(report.Files...); {
+	case tally.Missed() > 0:
+		return exitError{exitCheck, errors.New("--fail-fast: the tests missed a mutant")}
+	case tally[pb.Status_ERROR] > 0 || report.Incomplete:
+		return errors.New("--fail-fast: the run ended before every mutant was decided; run it without --fail-fast to see the rest")
+	}
+	return nil
 }
 
 // earlierReports also brings out, before any work is done, what would keep the new report from being stored.

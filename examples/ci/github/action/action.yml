@@ -35,7 +35,7 @@ runs:
         mutcone run --diff="${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}" --format github || status=$?
         # Only after these is there a new report.
         case $status in 0 | 3 | 4) ;; *) exit $status ;; esac
-        mutcone report view --last --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = 3 ]
+        mutcone report view --last --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = $status ]
         if [ -n "$BASELINE" ] && [ -z "$GITHUB_BASE_REF" ] && [ "$GITHUB_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
           mutcone report push "$BASELINE"
         fi
