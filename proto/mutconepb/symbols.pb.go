@@ -96,7 +96,14 @@ type Outline struct {
 	Embeds      bool   `protobuf:"varint,8,opt,name=embeds,proto3" json:"embeds,omitempty"`
 	RunsGo      bool   `protobuf:"varint,9,opt,name=runs_go,json=runsGo,proto3" json:"runs_go,omitempty"`
 	// It can call a method that it does not name.
-	Reflects      bool `protobuf:"varint,10,opt,name=reflects,proto3" json:"reflects,omitempty"`
+	Reflects bool `protobuf:"varint,10,opt,name=reflects,proto3" json:"reflects,omitempty"`
+	// Like runs_go and embeds, these say that the same is true of one of its symbols.
+	NamesGo bool `protobuf:"varint,11,opt,name=names_go,json=namesGo,proto3" json:"names_go,omitempty"`
+	Climbs  bool `protobuf:"varint,12,opt,name=climbs,proto3" json:"climbs,omitempty"`
+	// It is a test file, or imports "testing".
+	ForTests bool `protobuf:"varint,13,opt,name=for_tests,json=forTests,proto3" json:"for_tests,omitempty"`
+	// It is for tests, and looks through folders for Go files.
+	ListsSource   bool `protobuf:"varint,14,opt,name=lists_source,json=listsSource,proto3" json:"lists_source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +208,34 @@ func (x *Outline) GetReflects() bool {
 	return false
 }
 
+func (x *Outline) GetNamesGo() bool {
+	if x != nil {
+		return x.NamesGo
+	}
+	return false
+}
+
+func (x *Outline) GetClimbs() bool {
+	if x != nil {
+		return x.Climbs
+	}
+	return false
+}
+
+func (x *Outline) GetForTests() bool {
+	if x != nil {
+		return x.ForTests
+	}
+	return false
+}
+
+func (x *Outline) GetListsSource() bool {
+	if x != nil {
+		return x.ListsSource
+	}
+	return false
+}
+
 // Symbols lists a Go file's top-level declarations, in order.
 type Symbols struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -265,7 +300,8 @@ type Symbol struct {
 	Paths string `protobuf:"bytes,10,opt,name=paths,proto3" json:"paths,omitempty"`
 	// Its //go:embed patterns.
 	Embeds []string `protobuf:"bytes,11,rep,name=embeds,proto3" json:"embeds,omitempty"`
-	RunsGo bool     `protobuf:"varint,12,opt,name=runs_go,json=runsGo,proto3" json:"runs_go,omitempty"`
+	// It may start the go command, whatever the code that it calls does.
+	RunsGo bool `protobuf:"varint,12,opt,name=runs_go,json=runsGo,proto3" json:"runs_go,omitempty"`
 	// It starts the test binary again, to run other tests.
 	RunsTests bool `protobuf:"varint,13,opt,name=runs_tests,json=runsTests,proto3" json:"runs_tests,omitempty"`
 	// Running it calls no method and stores nothing outside its result, if the same holds for its callees.
@@ -277,7 +313,17 @@ type Symbol struct {
 	// It is among the outline's targets.
 	Target bool `protobuf:"varint,17,opt,name=target,proto3" json:"target,omitempty"`
 	// A variable's initialiser hands values to fmt, which calls their methods on start and does nothing else.
-	Formats       bool `protobuf:"varint,18,opt,name=formats,proto3" json:"formats,omitempty"`
+	Formats bool `protobuf:"varint,18,opt,name=formats,proto3" json:"formats,omitempty"`
+	// It uses a function such as exec.Command.
+	StartsProcess bool `protobuf:"varint,19,opt,name=starts_process,json=startsProcess,proto3" json:"starts_process,omitempty"`
+	// It has a string that names the go command, a tool such as make, or a script.
+	NamesGo bool `protobuf:"varint,20,opt,name=names_go,json=namesGo,proto3" json:"names_go,omitempty"`
+	// It has a path with "..", or asks which folder it is in.
+	Climbs bool `protobuf:"varint,21,opt,name=climbs,proto3" json:"climbs,omitempty"`
+	// The environment variables that it reads. Each is a name, "=" and a ref to the constant that holds one, or "*" for any.
+	Variables string `protobuf:"bytes,22,opt,name=variables,proto3" json:"variables,omitempty"`
+	// The value of a constant, if that could name an environment variable.
+	Text          string `protobuf:"bytes,23,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -438,11 +484,46 @@ func (x *Symbol) GetFormats() bool {
 	return false
 }
 
+func (x *Symbol) GetStartsProcess() bool {
+	if x != nil {
+		return x.StartsProcess
+	}
+	return false
+}
+
+func (x *Symbol) GetNamesGo() bool {
+	if x != nil {
+		return x.NamesGo
+	}
+	return false
+}
+
+func (x *Symbol) GetClimbs() bool {
+	if x != nil {
+		return x.Climbs
+	}
+	return false
+}
+
+func (x *Symbol) GetVariables() string {
+	if x != nil {
+		return x.Variables
+	}
+	return ""
+}
+
+func (x *Symbol) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
 	"\n" +
-	"\x13proto/symbols.proto\x12\amutcone\"\xa4\x02\n" +
+	"\x13proto/symbols.proto\x12\amutcone\"\x97\x03\n" +
 	"\aOutline\x12!\n" +
 	"\fpackage_name\x18\x01 \x01(\tR\vpackageName\x12\x18\n" +
 	"\aimports\x18\x02 \x01(\tR\aimports\x12\x1e\n" +
@@ -456,9 +537,13 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\x06embeds\x18\b \x01(\bR\x06embeds\x12\x17\n" +
 	"\aruns_go\x18\t \x01(\bR\x06runsGo\x12\x1a\n" +
 	"\breflects\x18\n" +
-	" \x01(\bR\breflects\"4\n" +
+	" \x01(\bR\breflects\x12\x19\n" +
+	"\bnames_go\x18\v \x01(\bR\anamesGo\x12\x16\n" +
+	"\x06climbs\x18\f \x01(\bR\x06climbs\x12\x1b\n" +
+	"\tfor_tests\x18\r \x01(\bR\bforTests\x12!\n" +
+	"\flists_source\x18\x0e \x01(\bR\vlistsSource\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x9b\x04\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xa7\x05\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -481,7 +566,12 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\acallees\x18\x0f \x01(\tR\acallees\x12\x14\n" +
 	"\x05arity\x18\x10 \x01(\tR\x05arity\x12\x16\n" +
 	"\x06target\x18\x11 \x01(\bR\x06target\x12\x18\n" +
-	"\aformats\x18\x12 \x01(\bR\aformats\"<\n" +
+	"\aformats\x18\x12 \x01(\bR\aformats\x12%\n" +
+	"\x0estarts_process\x18\x13 \x01(\bR\rstartsProcess\x12\x19\n" +
+	"\bnames_go\x18\x14 \x01(\bR\anamesGo\x12\x16\n" +
+	"\x06climbs\x18\x15 \x01(\bR\x06climbs\x12\x1c\n" +
+	"\tvariables\x18\x16 \x01(\tR\tvariables\x12\x12\n" +
+	"\x04text\x18\x17 \x01(\tR\x04text\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +

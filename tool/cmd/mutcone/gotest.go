@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,11 @@ Packages that the change could break are built too, even if none of their tests 
 		Example: `  mutcone test
   mutcone test --base origin/main -- -race -count=1`,
 		Args: onlyAfterDashes,
-		RunE: withPlanner(func(cmd *cobra.Command, p planning, flags []string) error {
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, args []string) error {
+			flags, err := p.goTestFlags(cmd, args)
+			if err != nil {
+				return err
+			}
 			planned, err := p.planner.Plan(cmd.Context(), p.change())
 			if err != nil {
 				return err
@@ -43,8 +48,10 @@ Packages that the change could break are built too, even if none of their tests 
 			if err := p.checkDiscovery(cmd, planned.Discovery); err != nil {
 				return err
 			}
-			fmt.Fprint(cmd.ErrOrStderr(), plan.Summary(planned))
-			return p.runPlan(cmd, planned, flags)
+			if !flags.JSON { // a program that reads the events, such as gotestsum, counts each line of stderr as an error
+				fmt.Fprint(cmd.ErrOrStderr(), plan.Summary(planned))
+			}
+			return p.runPlan(cmd, planned, flags.Tags, args)
 		}),
 	}
 	config.Bind(cmd, append(changeSettings, "plan.allow_incomplete_discovery")...)
@@ -58,11 +65,8 @@ func onlyAfterDashes(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) error {
-	run, compile, err := p.batches(cmd, planned, flags)
-	if err != nil {
-		return err
-	}
+func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, tags, flags []string) error {
+	run, compile := p.batches(cmd, planned, tags)
 	failed := false
 	for i, batch := range slices.Concat(compile, run) {
 		module := gocmd.Go{Dir: filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)), Off: batch.OutsideWorkspace}
@@ -90,10 +94,11 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, flags []string) 
 // writeGoTest prints the arguments of one go test on each line. Only a folder's name can need quotes.
 func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 	var out bytes.Buffer
-	run, _, err := p.batches(cmd, planned, nil)
+	flags, err := p.goTestFlags(cmd, nil)
 	if err != nil {
 		return err
 	}
+	run, _ := p.batches(cmd, planned, flags.Tags)
 	for i, batch := range run {
 		dir, err := filepath.Rel(p.dir, filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)))
 		if err != nil {
@@ -123,8 +128,8 @@ func (p planning) writeGoTest(cmd *cobra.Command, planned *pb.Plan) error {
 // goTestFlags reads the user's flags of go test, together with those that go env has in GOFLAGS.
 func (p planning) goTestFlags(cmd *cobra.Command, args []string) (gocmd.Flags, error) {
 	env, err := gocmd.ReadEnv(cmd.Context(), p.dir)
-	if err != nil {
-		return gocmd.Flags{}, err
+	if err != nil { // a plan needs no go command, and go test says for itself what is wrong
+		env.GOFLAGS = os.Getenv("GOFLAGS")
 	}
 	flags, err := gocmd.ReadFlags(env.GOFLAGS, args)
 	if err != nil {
@@ -141,13 +146,9 @@ func (p planning) goTestArgs(batch *plan.Batch) []string {
 }
 
 // batches splits a plan into the runs of its tests and those that only build, and says what go test cannot take here.
-func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, args []string) (run, compile []*plan.Batch, err error) {
-	flags, err := p.goTestFlags(cmd, args)
-	if err != nil {
-		return nil, nil, err
-	}
+func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, tags []string) (run, compile []*plan.Batch) {
 	here := build.Default
-	here.BuildTags = slices.Concat(p.config.Plan.Tags, flags.Tags)
+	here.BuildTags = slices.Concat(p.config.Plan.Tags, tags)
 
 	var toRun, toCompile []*pb.PlannedPackage
 	for _, pkg := range planned.Packages {
@@ -165,5 +166,5 @@ func (p planning) batches(cmd *cobra.Command, planned *pb.Plan, args []string) (
 	}
 	noteOtherRunners(cmd, planned)
 	complete := len(planned.Discovery) == 0
-	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete), nil
+	return plan.Batches(toRun, complete), plan.Batches(toCompile, complete)
 }

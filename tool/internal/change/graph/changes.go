@@ -71,7 +71,33 @@ func (g *Graph) Affected(ctx context.Context, base *snapshot.Snapshot, changes [
 			}
 		}
 	}
+	for _, p := range g.cyclesThroughTests(moves) {
+		touch(p, tests)
+	}
 	return cone, nil
+}
+
+// cyclesThroughTests returns the packages that a new import leads to, and whose own tests link the importer.
+// That is a cycle which only their test binaries have, so building the importer does not show it.
+func (g *Graph) cyclesThroughTests(moves []move) (found []*Package) {
+	for _, m := range moves {
+		if m.side != library || m.to.origin != own || !slices.Contains(m.pkg.imports[library], m.to) {
+			continue
+		}
+		linking := g.linking(func(p *Package, s side) bool { return p == m.pkg && s == library })
+		reached, seen := slices.Clone(m.to.packages), map[*imported]bool{m.to: true}
+		for i := 0; i < len(reached); i++ {
+			if linking[reached[i]] {
+				found = append(found, reached[i])
+			}
+			for _, next := range reached[i].imports[library] {
+				if !seen[next] {
+					seen[next], reached = true, append(reached, next.packages...)
+				}
+			}
+		}
+	}
+	return found
 }
 
 // renamed reports whether a package has lost the name that its importers use.

@@ -117,20 +117,6 @@ func (g *Graph) unknownImports() (seeds []seed) {
 	return seeds
 }
 
-// goRunners seeds the declarations that start the go command, which may build any package.
-func (g *Graph) goRunners() (seeds []seed) {
-	for _, p := range g.Packages {
-		if slices.ContainsFunc(p.files, func(f *file) bool { return f.outline.GetRunsGo() }) {
-			for _, node := range p.load().nodes {
-				if node.symbol.GetRunsGo() {
-					seeds = append(seeds, seed{node, RuleRunsGo, "the go command"})
-				}
-			}
-		}
-	}
-	return seeds
-}
-
 // maxPath keeps the size of a plan in step with the number of tests, however deep the code is.
 const maxPath = 12
 

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -41,6 +42,7 @@ func (g *Graph) otherFiles(ctx context.Context, base *snapshot.Snapshot, changes
 func (g *Graph) usersOfFiles(names []string) []seed {
 	seeds, claimed := g.readers(names)
 	seen := map[seed]bool{}
+	var unclaimed []string
 	add := func(p *Package, s side, rule, name string) {
 		if p != nil && !seen[seed{node: p.start[s], rule: rule}] {
 			seen[seed{node: p.start[s], rule: rule}] = true
@@ -66,11 +68,17 @@ func (g *Graph) usersOfFiles(names []string) []seed {
 		case base == "BUILD" || base == "BUILD.bazel" || base == "BUILD.plz":
 			add(g.packageIn(dir), library, RuleBuildFile, name)
 		case claimed[name] || roots.Defines(name) || inert.MatchString(base):
-		case owner != nil && (owner.Dir == dir || owner.Dir != owner.Module):
-			add(owner, tests, RulePackageFile, name)
+		default:
+			if owner != nil && (owner.Dir == dir || owner.Dir != owner.Module) {
+				add(owner, tests, RulePackageFile, name)
+			}
+			// A folder such as .github is for other tools, and vendored files come with their module.
+			if _, vendored := roots.Below(path.Join(g.roots.Module(dir), "vendor"), dir); !vendored && !strings.Contains("/"+name, "/.") {
+				unclaimed = append(unclaimed, name)
+			}
 		}
 	}
-	return seeds
+	return slices.Concat(seeds, g.possibleReaders(unclaimed), g.sourceReaders(names))
 }
 
 func nativeRule(name string) string {
@@ -122,6 +130,13 @@ func (g *Graph) modules(ctx context.Context, base *snapshot.Snapshot, changes []
 					seeds = append(seeds, seed{p.start[library], RuleModule, c.Path})
 				}
 			}
+		case name == "go.sum":
+			before, beforeErr := g.cache.Read(ctx, base, c.Path)
+			after, afterErr := g.cache.Read(ctx, g.from, c.Path)
+			if err := errors.Join(beforeErr, afterErr); err != nil {
+				return nil, err
+			}
+			add(upgrade{dir, c.Path}, g.roots.LostSums(dir, before, after)...)
 		case isVendored && vendored != "":
 			add(upgrade{module, path.Join(module, "vendor")}, vendored)
 		case c.Old.Kind == git.Submodule || c.New.Kind == git.Submodule, IsGo(name) && g.folder(dir) == nil && !isVendored:

@@ -81,7 +81,8 @@ type file struct {
 	git.Entry
 	side    side
 	outline *pb.Outline
-	symbols []byte // an encoded pb.Symbols
+	symbols []byte      // an encoded pb.Symbols
+	decoded *pb.Symbols // in its place, for a file that does not come from the cache
 }
 
 // external reports whether the file is in the _test package beside the one under test.
@@ -99,21 +100,17 @@ func sideOf(name string) side {
 	return library
 }
 
-// isHidden reports whether the go command passes over a file or folder of this name.
-func isHidden(name string) bool {
-	return name == "testdata" || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
-}
-
 func isSource(entry git.Entry) bool {
-	return entry.ID != "" && entry.Kind == git.Regular && IsGo(entry.Path) && !isHidden(path.Base(entry.Path))
+	return entry.ID != "" && entry.Kind == git.Regular && IsGo(entry.Path) && !roots.IsHidden(path.Base(entry.Path))
 }
 
 // Load reads the outline of every Go file in a snapshot's source roots.
-func Load(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, options Options) (*Graph, error) {
+func Load(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, place roots.Place, options Options) (*Graph, error) {
 	set, err := roots.Find(ctx, from, cache, options.SourceRoots)
 	if err != nil {
 		return nil, err
 	}
+	set.Settle(place)
 	g := &Graph{options: options, from: from, cache: cache, roots: set, byDir: map[string]*Package{}, imports: map[string]*imported{}}
 	sources := make([]git.Entry, 0, len(from.Files))
 	var assembly []string
@@ -138,6 +135,11 @@ func Load(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 		}
 	}
 	slices.SortFunc(g.Packages, func(a, b *Package) int { return strings.Compare(a.Dir, b.Dir) })
+	for _, p := range g.Packages {
+		for root := range set.Around(p.Dir) {
+			p.knowAs(root.ImportPath(p.Dir))
+		}
+	}
 	g.link()
 	for _, dir := range assembly {
 		if p := g.packageIn(dir); p != nil {
@@ -164,14 +166,18 @@ func (g *Graph) folder(dir string) *Package {
 		return p
 	}
 	if root, ok := g.roots.Of(dir); ok {
-		rest, _ := roots.Below(root.Dir, dir)
-		p = &Package{Dir: dir, ImportPath: root.ImportPath(dir), Module: g.roots.Module(dir), graph: g}
-		p.hidden = slices.ContainsFunc(strings.Split(rest, "/"), isHidden) || strings.Contains("/"+dir+"/", "/testdata/")
-		for _, s := range sides {
-			p.start[s] = &Node{pkg: p, side: s}
-		}
+		p = g.newPackage(dir, root.ImportPath(dir))
+		p.hidden = g.roots.Hidden(dir) || strings.Contains("/"+dir+"/", "/testdata/")
 	}
 	g.byDir[dir] = p
+	return p
+}
+
+func (g *Graph) newPackage(dir, importPath string) *Package {
+	p := &Package{Dir: dir, ImportPath: importPath, Module: g.roots.Module(dir), graph: g}
+	for _, s := range sides {
+		p.start[s] = &Node{pkg: p, side: s}
+	}
 	return p
 }
 
@@ -185,7 +191,7 @@ func (g *Graph) packageIn(dir string) *Package {
 
 // noteStray records a test file that belongs to no package, unless no runner would take it.
 func (g *Graph) noteStray(entry git.Entry) {
-	if slices.ContainsFunc(strings.Split(entry.Path, "/"), func(name string) bool { return isHidden(name) || name == "vendor" }) {
+	if slices.ContainsFunc(strings.Split(entry.Path, "/"), func(name string) bool { return roots.IsHidden(name) || name == "vendor" }) {
 		return
 	}
 	if entry.Kind == git.Symlink {

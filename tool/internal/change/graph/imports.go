@@ -64,15 +64,15 @@ func (i *imported) callsAnything() bool {
 	}
 }
 
+// knowAs makes an import path lead to the package.
+func (p *Package) knowAs(importPath string) {
+	if i := p.graph.resolve(importPath); !slices.Contains(p.knownAs, i) {
+		i.origin, i.packages, p.knownAs = own, append(i.packages, p), append(p.knownAs, i)
+	}
+}
+
 // link connects the packages by their imports.
 func (g *Graph) link() {
-	for _, p := range g.Packages {
-		for root := range g.roots.Around(p.Dir) {
-			if i := g.resolve(root.ImportPath(p.Dir)); !slices.Contains(p.knownAs, i) {
-				i.origin, i.packages, p.knownAs = own, append(i.packages, p), append(p.knownAs, i)
-			}
-		}
-	}
 	for _, p := range g.Packages {
 		for _, f := range p.files {
 			for _, importPath := range symbol.Imports(f.outline) {

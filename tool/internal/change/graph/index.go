@@ -2,6 +2,7 @@ package graph
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -17,6 +18,7 @@ type Node struct {
 	pkg       *Package
 	side      side
 	file      *file
+	scope     *fileScope
 	symbol    *pb.Symbol
 	id        string
 	followers []edge // declared edges
@@ -62,6 +64,7 @@ type name struct {
 type index struct {
 	nodes     []*Node
 	declared  map[string][]*Node // by local name
+	methods   map[string][]*Node // by the name of their type
 	users     map[name][]*Node
 	rerunners []*Node
 }
@@ -73,7 +76,7 @@ const maxScans = 48
 func (p *Package) usersOf(n name) []*Node {
 	if p.index == nil {
 		text := []byte(n.text)
-		if p.scans++; p.scans < maxScans && !slices.ContainsFunc(p.files, func(f *file) bool { return bytes.Contains(f.symbols, text) }) {
+		if p.scans++; p.scans < maxScans && !slices.ContainsFunc(p.files, func(f *file) bool { return f.decoded != nil || bytes.Contains(f.symbols, text) }) {
 			return nil
 		}
 	}
@@ -84,17 +87,19 @@ func (p *Package) load() *index {
 	if p.index != nil {
 		return p.index
 	}
-	x := &index{declared: map[string][]*Node{}, users: map[name][]*Node{}}
+	x := &index{declared: map[string][]*Node{}, methods: map[string][]*Node{}, users: map[name][]*Node{}}
 	for _, f := range p.files {
-		scope := p.graph.scopeOf(f)
 		for _, node := range p.decode(f) {
 			x.nodes = append(x.nodes, node)
 			x.declared[node.localName()] = append(x.declared[node.localName()], node)
+			if receiver := node.symbol.GetReceiver(); receiver != "" {
+				x.methods[receiver] = append(x.methods[receiver], node)
+			}
 			if node.symbol.GetRunsTests() {
 				x.rerunners = append(x.rerunners, node)
 			}
 			for ref := range symbol.Words(node.symbol.GetRefs()) {
-				scope.resolve(p, ref, func(n name) {
+				node.scope.resolve(p, ref, func(n name) {
 					if users := x.users[n]; len(users) == 0 || users[len(users)-1] != node {
 						x.users[n] = append(users, node)
 					}
@@ -114,13 +119,16 @@ func (p *Package) declaredIn(name string) []*Node {
 }
 
 func (p *Package) decode(f *file) []*Node {
-	var symbols pb.Symbols
-	if err := proto.Unmarshal(f.symbols, &symbols); err != nil {
-		panic("graph: " + f.Path + ": " + err.Error()) // we encoded them, and packs have checksums
+	symbols, scope := f.decoded, p.graph.scopeOf(f)
+	if symbols == nil {
+		symbols = &pb.Symbols{}
+		if err := proto.Unmarshal(f.symbols, symbols); err != nil {
+			panic("graph: " + f.Path + ": " + err.Error()) // we encoded them, and packs have checksums
+		}
 	}
 	nodes, store := make([]*Node, len(symbols.GetSymbols())), make([]Node, len(symbols.GetSymbols()))
 	for i, s := range symbols.GetSymbols() {
-		store[i] = Node{pkg: p, side: f.side, file: f, symbol: s}
+		store[i] = Node{pkg: p, side: f.side, file: f, scope: scope, symbol: s}
 		nodes[i] = &store[i]
 	}
 	return nodes
@@ -131,14 +139,18 @@ type fileScope struct {
 	external bool
 	named    map[string][]*Package // nil for another's package
 	dotted   []*Package
+
+	paths       map[string]string // the import path behind each name, as far as it is known or usual
+	dottedPaths []string
 }
 
-func (g *Graph) scopeOf(f *file) fileScope {
-	scope := fileScope{external: f.external(), named: map[string][]*Package{}}
+func (g *Graph) scopeOf(f *file) *fileScope {
+	scope := &fileScope{external: f.external(), named: map[string][]*Package{}, paths: map[string]string{}}
 	for as, importPath := range symbol.Imports(f.outline) {
+		scope.paths[cmp.Or(as, symbol.UsualName(importPath))] = importPath
 		switch i := g.resolve(importPath); {
 		case as == ".":
-			scope.dotted = append(scope.dotted, i.packages...)
+			scope.dotted, scope.dottedPaths = append(scope.dotted, i.packages...), append(scope.dottedPaths, importPath)
 		case as != "":
 			scope.named[as] = i.packages
 		case i.origin == standard:
@@ -147,7 +159,7 @@ func (g *Graph) scopeOf(f *file) fileScope {
 			for _, q := range i.packages {
 				for _, other := range q.files {
 					if as := other.outline.GetPackageName(); other.side == library && !slices.Contains(scope.named[as], q) {
-						scope.named[as] = append(scope.named[as], q)
+						scope.named[as], scope.paths[as] = append(scope.named[as], q), importPath
 					}
 				}
 			}
@@ -157,7 +169,7 @@ func (g *Graph) scopeOf(f *file) fileScope {
 }
 
 // resolve calls use with each name that a reference in package p may mean.
-func (s fileScope) resolve(p *Package, ref string, use func(name)) {
+func (s *fileScope) resolve(p *Package, ref string, use func(name)) {
 	first, selector, selects := strings.Cut(ref, ".")
 	if packages, imported := s.named[first]; imported && selects {
 		for _, q := range packages {
@@ -178,7 +190,7 @@ func (s fileScope) resolve(p *Package, ref string, use func(name)) {
 
 // meanings returns the declarations that a reference in the node's code may mean.
 func (n *Node) meanings(ref string) (nodes []*Node) {
-	n.pkg.graph.scopeOf(n.file).resolve(n.pkg, ref, func(used name) {
+	n.scope.resolve(n.pkg, ref, func(used name) {
 		if used.pkg != nil {
 			for _, node := range used.pkg.load().declared[used.text] {
 				if node.file.external() == used.external {

@@ -184,3 +184,58 @@ func (p pattern) names(c changedFile) bool {
 	}
 	return false
 }
+
+// possibleReaders seeds the code that could get to files which no string names: the code that names a file beside one,
+// which may include it, and the tests that find their way out of their folder.
+func (g *Graph) possibleReaders(names []string) (seeds []seed) {
+	if len(names) == 0 {
+		return nil
+	}
+	var neighbours []string
+	causes := map[string]string{} // by folder
+	for _, name := range names {
+		if dir := dirOf(name); dir != "." && causes[dir] == "" {
+			causes[dir] = name
+			for _, file := range g.from.Under(dir) {
+				if dirOf(file.Path) == dir && !inert.MatchString(path.Base(file.Path)) {
+					neighbours = append(neighbours, file.Path)
+				}
+			}
+		}
+	}
+	found, _ := g.readers(neighbours)
+	for _, s := range found {
+		if s.rule == RuleNamedFile { // an embedded file cannot include one that is not
+			seeds = append(seeds, seed{s.node, RuleUnclaimedFile, causes[dirOf(s.cause)]})
+		}
+	}
+	for _, p := range g.Packages {
+		for _, node := range p.climbers() {
+			seeds = append(seeds, seed{node, RuleUnclaimedFile, names[0]})
+		}
+	}
+	return seeds
+}
+
+// sourceReaders seeds the tests that look through other folders for Go files, as one that checks imports does, if any has changed.
+func (g *Graph) sourceReaders(names []string) (seeds []seed) {
+	i := slices.IndexFunc(names, IsGo)
+	for _, p := range g.Packages {
+		if i >= 0 && slices.ContainsFunc(p.files, func(f *file) bool { return f.outline.GetListsSource() }) {
+			for _, node := range p.climbers() {
+				seeds = append(seeds, seed{node, RuleReadsSource, names[i]})
+			}
+		}
+	}
+	return seeds
+}
+
+// climbers returns the declarations of the package's tests, or of helpers for tests, that have a way out of their folder.
+func (p *Package) climbers() (nodes []*Node) {
+	for _, f := range p.files {
+		if f.outline.GetForTests() && f.outline.GetClimbs() {
+			nodes = append(nodes, slices.DeleteFunc(slices.Clone(p.declaredIn(f.Path)), func(n *Node) bool { return !n.symbol.GetClimbs() })...)
+		}
+	}
+	return nodes
+}

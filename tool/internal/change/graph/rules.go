@@ -11,10 +11,12 @@ const (
 	RuleImport      = "import"
 	RuleDirective   = "directive"
 
-	RuleEmbed       = "embed"
-	RuleTestdata    = "testdata"
-	RuleNamedFile   = "named-file"
-	RulePackageFile = "package-file"
+	RuleEmbed         = "embed"
+	RuleTestdata      = "testdata"
+	RuleNamedFile     = "named-file"
+	RulePackageFile   = "package-file"
+	RuleUnclaimedFile = "unclaimed-file"
+	RuleReadsSource   = "reads-source"
 
 	RuleDependency = "dependency"
 	RuleModule     = "module"

@@ -130,20 +130,25 @@ func (s *search) leave(at *step) {
 	if node.symbol.GetKind() == pb.Symbol_METHOD {
 		s.leaveMethod(at)
 	} else {
-		s.leaveNamed(at)
+		node.eachUser(func(user *Node) { s.push(*at, at, user, RuleReference) })
 	}
 }
 
-func (s *search) leaveNamed(at *step) {
-	node, p, text := at.node, at.node.pkg, at.node.symbol.GetName()
-	names := []name{{p, text, node.file.external()}}
-	if node.symbol.GetKind() == pb.Symbol_VALUE {
-		names = append(names, name{p, ":" + text, node.file.external()})
+// eachUser visits the declarations that name one which is not a method.
+func (n *Node) eachUser(visit func(*Node)) {
+	p, text := n.pkg, n.symbol.GetName()
+	names := []name{{p, text, n.file.external()}}
+	if n.symbol.GetKind() == pb.Symbol_VALUE {
+		names = append(names, name{p, ":" + text, n.file.external()})
 	}
-	for _, n := range names {
-		s.pushAll(*at, at, p.usersOf(n), RuleReference)
-		if node.side == library && token.IsExported(text) {
-			p.importers(func(q *Package, _ side) { s.pushAll(*at, at, q.usersOf(n), RuleReference) })
+	for _, used := range names {
+		visitIn := func(q *Package, _ side) {
+			for _, user := range q.usersOf(used) {
+				visit(user)
+			}
+		}
+		if visitIn(p, n.side); n.side == library && token.IsExported(text) {
+			p.importers(visitIn)
 		}
 	}
 }

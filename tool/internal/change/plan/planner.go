@@ -1,4 +1,4 @@
-// Package plan selects the tests that a change can affect. It reads files and git objects, and builds and runs nothing.
+// Package plan selects the tests that a change can affect. It reads files and git objects, and builds and runs none of the code.
 package plan
 
 import (
@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/change/graph"
@@ -37,19 +38,22 @@ type Planner struct {
 	repo    *git.Repo
 	options Options
 	cache   *blobcache.Cache
+	place   func() roots.Place
 }
 
 // analysisVersion keeps the caches of builds from different sources apart where the go command stamps no version.
 // Raise it with any change to what package symbol returns.
-const analysisVersion = "4"
+const analysisVersion = "5"
 
-// New starts to read the cache, which is why it pays to call it early.
+// New starts to read the cache and the settings of the go command, which is why it pays to call it early.
 func New(repo *git.Repo, options Options) *Planner {
 	version := analysisVersion + runtime.Version()
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version += info.Main.Version
 	}
-	return &Planner{repo, options, blobcache.Open(options.CacheDir, version)}
+	place := sync.OnceValue(func() roots.Place { return roots.Locate(context.Background(), repo.Root) })
+	go place()
+	return &Planner{repo, options, blobcache.Open(options.CacheDir, version), place}
 }
 
 // Save stores the analysis for later runs. If it fails, the plans still hold.
@@ -86,8 +90,17 @@ func complete(ctx context.Context, s *snapshot.Snapshot) error {
 	return errors.Join(err, s.FollowLinks(ctx, func(name string) bool { return !graph.IsGo(name) && !roots.Defines(name) }))
 }
 
+// Roots returns the modules and workspaces of a snapshot.
+func (p *Planner) Roots(ctx context.Context, s *snapshot.Snapshot) (*roots.Set, error) {
+	set, err := roots.Find(ctx, s, p.cache, nil)
+	if err == nil {
+		set.Settle(p.place())
+	}
+	return set, err
+}
+
 func (p *Planner) load(ctx context.Context, s *snapshot.Snapshot) (*graph.Graph, error) {
-	g, err := graph.Load(ctx, s, p.cache, p.options.Options)
+	g, err := graph.Load(ctx, s, p.cache, p.place(), p.options.Options)
 	if errors.Is(err, roots.ErrBadRoot) {
 		err = InputError{err}
 	}

@@ -25,8 +25,15 @@ func ReadManifest(name string) ([]*pb.Target, error) {
 	if err := protojson.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &manifest); err != nil {
 		return nil, InputError{fmt.Errorf(`%s is not a manifest such as {"targets": [{"id": "e2e", "dependsOn": ["example.com/m/..."]}]}: %w`, name, err)}
 	}
-	if i := slices.IndexFunc(manifest.GetTargets(), func(t *pb.Target) bool { return t.GetId() == "" }); i >= 0 {
-		return nil, InputError{fmt.Errorf("%s: target %d has no id", name, i+1)}
+	first := map[string]int{}
+	for i, t := range manifest.GetTargets() {
+		if t.GetId() == "" {
+			return nil, InputError{fmt.Errorf("%s: target %d has no id", name, i+1)}
+		}
+		if first[t.GetId()] > 0 {
+			return nil, InputError{fmt.Errorf("%s: targets %d and %d both have the id %q; join them, or rename one", name, first[t.GetId()], i+1, t.GetId())}
+		}
+		first[t.GetId()] = i + 1
 	}
 	return manifest.GetTargets(), nil
 }

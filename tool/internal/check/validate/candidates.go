@@ -57,7 +57,7 @@ func (c *Checker) candidates(ctx context.Context, s *snapshot.Snapshot, changes 
 			} else if p.ForTest == "" {
 				byDir[p.Dir] = p.ImportPath
 			}
-		}, "list", slices.Concat(c.options.Flags.Build, []string{"-e", "-test", "-json=ImportPath,Dir,ForTest,Deps", "./..."})...)
+		}, "list", slices.Concat(c.options.Flags.Build, []string{"-e", "-test", "-pgo=off", "-json=ImportPath,Dir,ForTest,Deps", "./..."})...)
 		if err != nil || failure != "" {
 			problems = append(problems, fmt.Sprintf("the module in %s: %v", module, cmp.Or(err, errors.New(failure))))
 		}

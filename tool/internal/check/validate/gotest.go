@@ -26,7 +26,11 @@ func goCommand[T any](ctx context.Context, c *Checker, dir string, visit func(T)
 		args = slices.Insert(args, 0, "-tags="+strings.Join(c.options.Tags, ","))
 	}
 	var stdout, stderr bytes.Buffer
-	cmd := gocmd.Go{Dir: c.path(dir), Flags: c.options.Flags}.Command(ctx, slices.Insert(args, 0, verb)...)
+	module := gocmd.Go{Dir: c.path(dir), Flags: c.options.Flags, Off: c.roots.OutsideWorkspace(dir)}
+	if work := c.roots.WorkFile(dir); work != "" {
+		module.Work = c.path(work)
+	}
+	cmd := module.Command(ctx, slices.Insert(args, 0, verb)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// In a git hook these would point the tests at the user's repository.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), repositoryVariable.MatchString)

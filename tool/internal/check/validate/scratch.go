@@ -11,13 +11,32 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
-// path returns where a file of the repository is in the scratch copy.
+// path returns where a file of the repository is in the scratch copy. The copy has as many folders above it as the
+// repository has, which leaves room for what a go.mod names as "../lib".
 func (c *Checker) path(name string) string {
-	return filepath.Join(c.scratch, "tree", filepath.FromSlash(name))
+	return filepath.Join(c.scratch, "tree", c.repo.Root[len(filepath.VolumeName(c.repo.Root)):], filepath.FromSlash(name))
 }
 
-// export makes the scratch copy hold a snapshot, and nothing that tests left there.
-func (c *Checker) export(ctx context.Context, s *snapshot.Snapshot) error {
+// export makes the scratch copy hold a snapshot, and links to the modules and workspaces around it.
+func (c *Checker) export(ctx context.Context, s *snapshot.Snapshot) (err error) {
+	if c.roots, err = c.planner.Roots(ctx, s); err != nil {
+		return err
+	}
+	for _, name := range c.roots.Outside() { // sorted, so a folder comes before what it holds
+		target := filepath.Join(c.repo.Root, filepath.FromSlash(name))
+		_, missing := os.Stat(target)
+		if _, err := os.Lstat(c.path(name)); err == nil || missing != nil {
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(c.path(name)), 0o700), os.Symlink(target, c.path(name))); err != nil {
+			return err
+		}
+	}
+	return c.copyFiles(ctx, s)
+}
+
+// copyFiles makes the scratch copy hold a snapshot's files, and nothing that tests left there.
+func (c *Checker) copyFiles(ctx context.Context, s *snapshot.Snapshot) error {
 	index := filepath.Join(c.scratch, "index")
 	if snapshot.IsRevision(s.Name) {
 		return c.repo.Export(ctx, s.Name, c.path("."), index)

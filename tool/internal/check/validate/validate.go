@@ -15,6 +15,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
@@ -32,6 +33,7 @@ type Checker struct {
 	planner *plan.Planner
 	options Options
 	scratch string
+	roots   *roots.Set // of the snapshot that the scratch copy holds
 	seconds map[test]float64
 	byDir   map[string]string // import paths, as the go command last listed them
 }
@@ -51,7 +53,7 @@ func New(repo *git.Repo, planner *plan.Planner, options Options) (*Checker, erro
 		return nil, err
 	}
 	c := &Checker{repo: repo, planner: planner, options: options, scratch: scratch}
-	return c, os.Mkdir(c.path("."), 0o700)
+	return c, os.MkdirAll(c.path("."), 0o700)
 }
 
 // Close removes the scratch folder.

@@ -15,8 +15,9 @@ type Flags struct {
 
 	Run, Skip string        // the last -run and -skip
 	Timeout   time.Duration // 10 minutes unless it is given, as for go test; 0 means none
-	Packages  int           // the value of -p, or 0
-	Tags      []string      // the last -tags, and the tags that -race, -msan and -asan imply
+	JSON      bool
+	Packages  int      // the value of -p, or 0
+	Tags      []string // the last -tags, and the tags that -race, -msan and -asan imply
 
 	// GOFLAGS is the user's value without the flags that make no difference to a verdict. Every go command that builds
 	// mutants must get this one, because with -cover it would compile the files on disk and not the overlay.
@@ -149,6 +150,7 @@ func (f *Flags) sort(args []string, origin string, last map[string]string) error
 func (f *Flags) setValues(last map[string]string) (err error) {
 	f.Run, f.Skip, f.linker, f.compiler = last["run"], last["skip"], last["ldflags"], last["gcflags"]
 	f.Tags = strings.Fields(strings.ReplaceAll(last["tags"], ",", " "))
+	f.JSON, _ = strconv.ParseBool(last["json"])
 	for _, name := range []string{"race", "msan", "asan"} {
 		if on, _ := strconv.ParseBool(last[name]); on { // the go command reports any other value
 			f.Tags = append(f.Tags, name)

@@ -23,6 +23,9 @@ type Go struct {
 	Dir   string
 	Flags Flags
 	Off   bool // the module lies under a go.work that does not use it
+	// Work is the absolute path of the go.work that uses the module, if one does. A go command that runs in a copy of the
+	// repository needs GOWORK to name the copy of that file.
+	Work string
 	// Temp, if set, takes the go command's temporary files, which it leaves behind when it is stopped.
 	Temp string
 }
@@ -33,6 +36,7 @@ type Env struct {
 	GOCACHE, GOENV, GOPATH, GOTMPDIR                 string
 	// These matter only to the verdict cache.
 	GOMODCACHE, GOEXPERIMENT, GOFIPS140, CGO_ENABLED, GO386, GOAMD64, GOARM, GOARM64 string
+	CC, CXX, CGO_CFLAGS, CGO_CPPFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS                     string
 }
 
 // ReadEnv asks the go command in dir.
@@ -53,6 +57,8 @@ func (g Go) Environ() []string {
 	env := append(os.Environ(), "PWD="+g.Dir)
 	if g.Off {
 		env = append(env, "GOWORK=off")
+	} else if g.Work != "" && filepath.IsAbs(os.Getenv("GOWORK")) { // the user's may lead through a symlink
+		env = append(env, "GOWORK="+g.Work)
 	}
 	if g.Flags.GOFLAGS != "" {
 		env = append(env, "GOFLAGS="+g.Flags.GOFLAGS)
@@ -122,7 +128,7 @@ func (o Overlay) Write(path string) error {
 
 // Build compiles packages, and keeps nothing.
 func (g Go) Build(ctx context.Context, importPaths ...string) error {
-	_, err := g.output(ctx, append(g.Flags.forCommand("build", "-o", os.DevNull), importPaths...)...)
+	_, err := g.output(ctx, append(g.Flags.forCommand("build", "-pgo=off", "-o", os.DevNull), importPaths...)...)
 	return err
 }
 

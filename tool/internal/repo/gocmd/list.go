@@ -56,7 +56,8 @@ func (g Go) Exports(ctx context.Context, importPaths []string) (files map[string
 }
 
 func (g Go) list(ctx context.Context, patterns []string, flags ...string) (packages []*Package, err error) {
-	out, err := g.output(ctx, slices.Concat(g.Flags.forCommand("list", flags...), []string{"--"}, patterns)...)
+	// With a default.pgo, each import of a main package would be listed again, as "p [main]".
+	out, err := g.output(ctx, slices.Concat(g.Flags.forCommand("list", flags...), []string{"-pgo=off", "--"}, patterns)...)
 	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
 		p := new(Package)
 		err, packages = decoder.Decode(p), append(packages, p)

@@ -1,12 +1,11 @@
 package roots
 
 import (
-	"cmp"
-	"go/build"
 	"go/parser"
 	"go/token"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,13 +22,8 @@ type Sources map[string]string
 // Sources resolves the requirements of the module in dir, or of the workspace that it is part of.
 func (s *Set) Sources(dir string) Sources {
 	members, replacements := []string{dir}, []*modfile.Replace(nil)
-	for at := range Ancestors(dir) {
-		if work, ok := s.workspaces[at]; ok {
-			if at == dir || slices.Contains(work.uses, dir) {
-				members, replacements = append(members, work.uses...), work.replacements
-			}
-			break
-		}
+	if work, ok := s.workspaceOver(dir); ok && (path.Dir(work.file) == dir || s.WorkFile(dir) != "") {
+		members, replacements = append(members, s.uses(work)...), work.syntax.Replace
 	}
 	versions := map[string]string{}
 	for _, member := range members {
@@ -44,24 +38,23 @@ func (s *Set) Sources(dir string) Sources {
 	}
 	sources := Sources{}
 	for name, version := range versions {
-		sources[name] = cached(module.Version{Path: name, Version: version})
+		sources[name] = s.cached(module.Version{Path: name, Version: version})
 	}
 	for _, r := range replacements {
 		if r.Old.Version == "" || r.Old.Version == versions[r.Old.Path] {
-			sources[r.Old.Path] = cached(r.New)
+			sources[r.Old.Path] = s.cached(r.New)
 		}
 	}
 	return sources
 }
 
-func cached(m module.Version) string {
+func (s *Set) cached(m module.Version) string {
 	name, nameErr := module.EscapePath(m.Path)
 	version, versionErr := module.EscapeVersion(m.Version)
 	if nameErr != nil || versionErr != nil {
 		return ""
 	}
-	gopath, _, _ := strings.Cut(build.Default.GOPATH, string(filepath.ListSeparator))
-	return filepath.Join(cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")), name+"@"+version)
+	return filepath.Join(s.place.modulesDir, name+"@"+version)
 }
 
 // Files lists a package's Go files for every platform, without its tests. It lists none for a package that is not in the cache.

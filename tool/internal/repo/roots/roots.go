@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -29,18 +30,13 @@ type Set struct {
 	// Workspace says that a go.work file lets modules decide each other's dependencies.
 	Workspace bool
 
+	place      Place
 	prefixes   map[string][]string // by folder; the first names its packages, the others are aliases
 	modules    map[string]*modfile.File
-	workspaces map[string]workspace
+	workspaces map[string]workspace // by the folder at and below which the go command finds it
 	required   map[string]bool
 	own        map[string]bool // the prefixes of the roots that have files
 	returns    map[string]bool // by folder in the module cache: whether that module requires one of those
-}
-
-// workspace is a go.work file.
-type workspace struct {
-	uses         []string // folders, from the repository root
-	replacements []*modfile.Replace
 }
 
 var gazellePrefix = regexp.MustCompile(`(?m)^\s*#\s*gazelle:prefix[ \t]+(\S+)`)
@@ -77,30 +73,11 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{
-		prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, workspaces: map[string]workspace{},
-		required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{},
-	}
+	contents := make(map[string][]byte, len(files))
 	for i, file := range files {
-		switch dir, content := path.Dir(file.Path), trimMark(values[i].Head); path.Base(file.Path) {
-		case "go.mod":
-			s.addModule(dir, content)
-		case "go.work":
-			s.Workspace = true
-			if work, err := modfile.ParseWork(file.Path, content, nil); err == nil {
-				s.addReplacements(dir, work.Replace)
-				w := workspace{replacements: work.Replace}
-				for _, use := range work.Use {
-					w.uses = append(w.uses, path.Join(dir, use.Path))
-				}
-				s.workspaces[dir] = w
-			}
-		default:
-			if len(content) > 0 {
-				s.prefixes[dir] = append(s.prefixes[dir], string(content))
-			}
-		}
+		contents[file.Path] = values[i].Head
 	}
+	s := Parse(contents)
 	for _, text := range given {
 		if err := s.addGiven(from, text); err != nil {
 			return nil, err
@@ -112,6 +89,27 @@ func Find(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 		}
 	}
 	return s, nil
+}
+
+// Parse returns the roots that some files declare, by their paths: go.mod and go.work files, and of a BUILD file its Gazelle prefix.
+func Parse(files map[string][]byte) *Set {
+	s := &Set{
+		prefixes: map[string][]string{}, modules: map[string]*modfile.File{}, workspaces: map[string]workspace{},
+		required: map[string]bool{}, own: map[string]bool{}, returns: map[string]bool{},
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		switch dir, content := path.Dir(name), trimMark(files[name]); path.Base(name) {
+		case "go.mod":
+			s.addModule(dir, content)
+		case "go.work":
+			s.addWorkspace(dir, name, content)
+		default:
+			if len(content) > 0 {
+				s.prefixes[dir] = append(s.prefixes[dir], string(content))
+			}
+		}
+	}
+	return s
 }
 
 // ParseModule reads a go.mod file, or returns nil. A directive that is newer than mutcone is passed over.
@@ -141,8 +139,10 @@ func (s *Set) addModule(dir string, content []byte) {
 
 func (s *Set) addReplacements(dir string, replacements []*modfile.Replace) {
 	for _, r := range replacements {
-		if r.New.Version == "" && !path.IsAbs(r.New.Path) {
-			target := path.Join(dir, strings.ReplaceAll(r.New.Path, `\`, "/"))
+		if r.New.Version != "" {
+			continue
+		}
+		if target := s.resolve(dir, r.New.Path); !slices.Contains(s.prefixes[target], r.Old.Path) {
 			s.prefixes[target] = append(s.prefixes[target], r.Old.Path)
 		}
 	}
@@ -223,26 +223,6 @@ func (s *Set) Of(dir string) (Root, bool) {
 		return root, true
 	}
 	return Root{}, false
-}
-
-// Module returns the folder of the closest go.mod, or "." if there is none.
-func (s *Set) Module(dir string) string {
-	for at := range Ancestors(dir) {
-		if _, ok := s.modules[at]; ok {
-			return at
-		}
-	}
-	return "."
-}
-
-// OutsideWorkspace reports whether the closest go.work above a module leaves it out.
-func (s *Set) OutsideWorkspace(module string) bool {
-	for at := range Ancestors(module) {
-		if work, ok := s.workspaces[at]; ok {
-			return !slices.Contains(work.uses, module)
-		}
-	}
-	return false
 }
 
 // Dirs lists the folders that could hold the package with an import path.

@@ -59,6 +59,28 @@ func settings(content []byte) map[string][]string {
 	return lines
 }
 
+// LostSums lists the modules that the module in dir requires, and whose checksums an edit of its go.sum has removed or altered.
+// The go command then refuses to build them.
+func (s *Set) LostSums(dir string, before, after []byte) (modules []string) {
+	kept, lost := map[string]bool{}, map[string]bool{}
+	for line := range strings.Lines(string(after)) {
+		kept[strings.TrimSpace(line)] = true
+	}
+	for line := range strings.Lines(string(before)) {
+		if words := strings.Fields(line); len(words) == 3 && !kept[strings.TrimSpace(line)] {
+			lost[words[0]+" "+strings.TrimSuffix(words[1], "/go.mod")] = true
+		}
+	}
+	if mod := s.modules[dir]; mod != nil {
+		for _, r := range mod.Require {
+			if lost[r.Mod.Path+" "+r.Mod.Version] {
+				modules = append(modules, r.Mod.Path)
+			}
+		}
+	}
+	return modules
+}
+
 // Upgrade finds the third-party packages that some changed modules can affect.
 type Upgrade struct {
 	changed []string

@@ -27,6 +27,8 @@ func (f *file) describe(at ast.Node, extra string, parts ...ast.Node) *pb.Symbol
 	}
 	s := &pb.Symbol{FirstLine: f.line(at.Pos()), LastLine: f.line(at.End()), Refs: list(u.refs)}
 	u.literals.describe(s, f)
+	u.programs.describe(s, f)
+	s.Variables = u.variables.list()
 	if s.OnlyBuilds = !u.building.acts; s.OnlyBuilds {
 		s.Callees = list(u.building.callees)
 	}
@@ -194,6 +196,11 @@ func (f *file) addValues(decl *ast.GenDecl, position int, spec, source *ast.Valu
 		s.Name, s.Kind, s.Embeds = name.Name, pb.Symbol_VALUE, embeds
 		if slices.Contains(slices.Collect(Words(s.Refs)), "iota") {
 			s.Hash += hashText(strconv.Itoa(position))
+		}
+		if decl.Tok == token.CONST && len(source.Values) == len(spec.Names) {
+			if text, _ := stringOf(source.Values[i]); len(text) <= maxPath && variableName.MatchString(text) {
+				s.Text = text
+			}
 		}
 		if decl.Tok == token.VAR && len(source.Values) > 0 {
 			s.Starts, s.Calls = f.effects(parts[len(parts)-1])

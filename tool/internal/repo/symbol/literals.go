@@ -14,13 +14,14 @@ import (
 // Tree ends the pattern of a folder that a declaration may read in full.
 const Tree = "/**"
 
-// literals reads a declaration's strings for what names do not show: the files it reads and the programs it starts.
+// literals reads a declaration's strings for what names do not show: the files it reads.
 type literals struct {
 	paths   []string
 	folders []string // such as "..", which count only if the declaration lists a folder
 	inPath  map[ast.Expr]bool
 
-	lists, execs, saysGo, runsGo, runsTests bool
+	lists  bool
+	climbs bool // it has a path that leads out of its folder, or asks where that folder is
 }
 
 func stringOf(expr ast.Expr) (string, bool) {
@@ -34,7 +35,7 @@ func stringOf(expr ast.Expr) (string, bool) {
 
 const maxPath = 256
 
-var goCommands = []string{"build", "run", "install", "test", "generate", "vet"}
+var parentFolder = regexp.MustCompile(`(^|[/\\=:])\.\.($|[/\\])`)
 
 func (l *literals) note(node ast.Node) {
 	switch n := node.(type) {
@@ -43,7 +44,7 @@ func (l *literals) note(node ast.Node) {
 			return
 		}
 		if text, ok := stringOf(n); ok {
-			l.noteCommand(text)
+			l.climbs = l.climbs || strings.Contains(text, "..") && parentFolder.MatchString(text)
 			if !l.inPath[n] {
 				l.addPath(text)
 			}
@@ -57,34 +58,16 @@ func (l *literals) note(node ast.Node) {
 		if fun, ok := n.Fun.(*ast.SelectorExpr); ok && fun.Sel.Name == "Join" && len(n.Args) > 1 {
 			l.addJoin(n.Args)
 		}
-		for i := 1; i < len(n.Args); i++ {
-			if program, ok := n.Args[i-1].(*ast.BasicLit); ok && program.Value == `"go"` {
-				command, _ := stringOf(n.Args[i])
-				l.runsGo = l.runsGo || slices.Contains(goCommands, command)
-			}
-		}
 	}
-}
-
-func (l *literals) noteCommand(text string) {
-	l.runsTests = l.runsTests || strings.Contains(text, "-test.run")
-	if rest, ok := strings.CutPrefix(text, "go "); ok {
-		command, _, _ := strings.Cut(rest, " ")
-		l.saysGo = l.saysGo || slices.Contains(goCommands, command)
-	}
-	l.saysGo = l.saysGo || text == "go" || strings.HasSuffix(text, "bin/go")
 }
 
 func (l *literals) noteUse(importPath, name string) {
 	switch importPath {
-	case "os/exec", "golang.org/x/sys/execabs":
-		l.execs = true
 	case "os", "io/ioutil", "path/filepath", "go/parser":
 		l.lists = l.lists || slices.Contains([]string{"Walk", "WalkDir", "ReadDir", "DirFS", "OpenRoot", "ParseDir"}, name)
-	case "golang.org/x/tools/go/packages":
-		l.runsGo = l.runsGo || name == "Load"
-	case "github.com/onsi/gomega/gexec", "github.com/rogpeppe/go-internal/gotooltest":
-		l.runsGo = true
+		l.climbs = l.climbs || name == "Getwd" || name == "Chdir" || name == "Abs"
+	case "runtime":
+		l.climbs = l.climbs || name == "Caller" || name == "Callers"
 	}
 }
 
@@ -121,12 +104,23 @@ func (l *literals) addJoin(args []ast.Expr) {
 		run = nil
 	}
 	l.addPath(strings.Join(run, "/"))
+	if len(run) > 0 && len(run) < len(args) && strings.Trim(run[len(run)-1], "./") != "" {
+		l.addPath(strings.Join(run, "/") + "/*") // Join(root, "migrations") is surely a path, which "migrations" alone need not be
+	}
 }
+
+// embeddedPath finds the path in "file://../migrations", "--config=dev.yaml" and "DATA=../data".
+var embeddedPath = regexp.MustCompile(`(\b(?:file|sqlite3?):(?://)?|(?:^|\s)[\w.-]+=)([^\s:=?#&]+)`)
 
 var formatVerb = regexp.MustCompile(`%[\d.+#\[\]-]*[a-zA-Z]`)
 
 // addPath keeps text if it could be a path or a glob. A space, which parts the words of a list, becomes "?".
 func (l *literals) addPath(text string) {
+	if strings.ContainsAny(text, ":=") {
+		for _, found := range embeddedPath.FindAllStringSubmatch(text, -1) {
+			l.addPath(found[2])
+		}
+	}
 	if text == "" || len(text) > maxPath || strings.ContainsAny(text, "\n\t\x00\"<>|:=") {
 		return
 	}
@@ -152,6 +146,6 @@ func (l *literals) describe(s *pb.Symbol, f *file) {
 		l.paths = append(l.paths, l.folders...)
 	}
 	s.Paths = list(l.paths)
-	s.RunsGo = l.runsGo || l.execs && l.saysGo
-	s.RunsTests = l.runsTests
+	s.Climbs = l.climbs
+	f.lists = f.lists || l.lists
 }

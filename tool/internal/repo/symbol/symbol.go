@@ -29,7 +29,11 @@ type file struct {
 	symbols []*pb.Symbol
 	named   map[string]bool // the import names that some declaration uses
 	buffer  []byte
+	lists   bool // some declaration lists a folder
 }
+
+// forTests reports whether the file is a test file, or a helper for tests.
+func (f *file) forTests() bool { return f.test || f.imports["testing"] == "testing" }
 
 // Parse describes a file. Of one with a syntax error it describes what it can.
 func Parse(source []byte, test bool) (*pb.Outline, *pb.Symbols) {
@@ -186,6 +190,11 @@ func (f *file) finish() {
 		paths = slices.AppendSeq(paths, Words(s.Paths))
 		f.outline.Embeds = f.outline.Embeds || len(s.Embeds) > 0
 		f.outline.RunsGo = f.outline.RunsGo || s.RunsGo
+		f.outline.NamesGo = f.outline.NamesGo || s.NamesGo
+		f.outline.Climbs = f.outline.Climbs || s.Climbs
 	}
+	f.outline.ForTests = f.forTests()
+	f.outline.ListsSource = f.lists && f.forTests() &&
+		(f.imports["parser"] == "go/parser" || slices.ContainsFunc(paths, func(p string) bool { return p == ".go" || p == "*.go" || p == "_test.go" }))
 	f.outline.Paths, f.outline.Targets = list(paths), list(targets)
 }

@@ -9,11 +9,13 @@ import (
 // uses collects the names in a declaration that are not local to it.
 // Taking a local name for a global one only selects more, so a name is declared no earlier than the language says.
 type uses struct {
-	file     *file
-	locals   []string
-	refs     []string
-	literals literals
-	building building
+	file      *file
+	locals    []string
+	refs      []string
+	literals  literals
+	building  building
+	programs  programs
+	variables variables
 }
 
 func (u *uses) ref(text string) {
@@ -30,6 +32,16 @@ func (u *uses) global(expr ast.Expr) (string, bool) {
 		return "", false
 	}
 	return id.Name, !slices.Contains(u.locals, id.Name)
+}
+
+// qualified returns "IMPORTPATH.Name" for a name in an imported package, and otherwise "".
+func (u *uses) qualified(expr ast.Expr) string {
+	if selector, ok := expr.(*ast.SelectorExpr); ok {
+		if name, global := u.global(selector.X); global && u.file.imports[name] != "" {
+			return u.file.imports[name] + "." + selector.Sel.Name
+		}
+	}
+	return ""
 }
 
 func declare[E ast.Expr](u *uses, names ...E) {
@@ -87,8 +99,22 @@ func (u *uses) Visit(node ast.Node) ast.Visitor {
 			}
 		}
 		return u
-	case *ast.BasicLit, *ast.BinaryExpr, *ast.CallExpr:
+	case *ast.BasicLit:
 		u.literals.note(n)
+		if text, ok := stringOf(n); ok && len(text) <= maxScript {
+			u.programs.noteString(text)
+		}
+	case *ast.BinaryExpr:
+		u.literals.note(n)
+		return u
+	case *ast.CallExpr:
+		u.literals.note(n)
+		function := u.qualified(n.Fun)
+		u.programs.noteCall(function, n.Args)
+		u.variables.noteCall(u, function, n.Args)
+		return u
+	case *ast.CompositeLit:
+		u.programs.noteLiteral(u.qualified(n.Type), n)
 		return u
 	case *ast.BranchStmt, *ast.CommentGroup:
 	case *ast.LabeledStmt:
@@ -105,7 +131,10 @@ func (u *uses) selector(n *ast.SelectorExpr) {
 	name, ok := u.global(n.X)
 	if ok {
 		u.ref(name + "." + n.Sel.Name)
-		u.literals.noteUse(u.file.imports[name], n.Sel.Name)
+		importPath := u.file.imports[name]
+		u.literals.noteUse(importPath, n.Sel.Name)
+		u.programs.noteUse(importPath, n.Sel.Name)
+		u.variables.noteUse(importPath, n.Sel.Name)
 	} else {
 		u.ref("." + n.Sel.Name)
 		walk(u, n.X)

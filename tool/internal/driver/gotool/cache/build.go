@@ -11,9 +11,8 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 )
 
-// unlogged are the variables that the toolchain, the loader and the runtime read without a trace.
-var unlogged = strings.Fields(`CC CXX CGO_CFLAGS CGO_CPPFLAGS CGO_CXXFLAGS CGO_LDFLAGS PKG_CONFIG_PATH LD_LIBRARY_PATH LD_PRELOAD
-	GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GORACE TZ ZONEINFO`)
+// ambient lists the variables that the C toolchain, the loader and the runtime read without a trace.
+var ambient = strings.Fields(`PKG_CONFIG_PATH LD_LIBRARY_PATH LD_PRELOAD GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GORACE TZ ZONEINFO`)
 
 // builds has a digest of each package's code, which covers all that it imports.
 type builds struct {
@@ -30,7 +29,7 @@ func newBuilds(config Config, disk *disk) *builds {
 	env.GOMODCACHE, env.GOROOT, env.GOWORK = "", "", "" // Where things lie must not matter, or no other machine could use the result.
 	env.GOCACHE, env.GOENV, env.GOPATH, env.GOTMPDIR = "", "", "", ""
 	d := newDigest(OwnVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
-	for _, name := range unlogged {
+	for _, name := range ambient {
 		d.add(os.Getenv(name))
 	}
 	b.setting = d.sum()
@@ -85,17 +84,10 @@ func (b *builds) ofPackage(p *load.Package) uint64 {
 
 // sources names the files that a package is built from, where they can change.
 func (b *builds) sources(p *load.Package) []string {
-	if b.pinned(p.Dir) || isTestMain(p) {
+	if b.pinned(p.Dir) || p.IsTestMain() {
 		return nil
 	}
 	return slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles, p.FFiles, p.SFiles, p.SysoFiles, p.EmbedFiles)
-}
-
-// isTestMain recognises the package that the go command generates from the test files.
-func isTestMain(p *load.Package) bool {
-	return p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test") && !slices.ContainsFunc(p.GoFiles, func(name string) bool {
-		return !filepath.IsAbs(name) && name != "_testmain.go"
-	})
 }
 
 // disturbed reports whether the code of a package or its imports was edited during the run.

@@ -7,11 +7,13 @@ package cache
 
 import (
 	"bytes"
+	"context"
 	"sync"
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
@@ -21,7 +23,7 @@ type Config struct {
 	Root    string
 	Reports string // the folder that runs write to, which is no input of theirs
 	Env     gocmd.Env
-	Flags   []string  // of go test
+	Flags   []string  // of go test, and any other setting that can change a verdict
 	Start   time.Time // before the run first looked at the code
 	Earlier []*pb.Report
 }
@@ -29,10 +31,11 @@ type Config struct {
 // Cache serves one run. It is safe for concurrent use.
 type Cache struct {
 	Config
-	mu    sync.Mutex
-	disk  *disk
-	build *builds
-	early *earlyCode
+	mu     sync.Mutex
+	disk   *disk
+	build  *builds
+	early  *earlyCode
+	commit func() string // the one that is checked out, or ""
 
 	files    map[string][]*pb.File // earlier ones, by import path
 	mutants  map[*pb.File]map[string]*pb.Mutant
@@ -58,6 +61,7 @@ func New(config Config) *Cache {
 		bases: map[uint64]*pb.Basis{}, evidence: map[uint64]*pb.Evidence{}, holds: map[uint64]bool{},
 		recalled: map[recallKey]*Memory{}, seen: map[*load.Tester]*sighting{}, catalogues: map[*load.Package]uint64{},
 	}
+	c.commit = sync.OnceValue(func() string { return headOf(config.Root) })
 	c.build = newBuilds(config, c.disk)
 	for _, report := range config.Earlier {
 		for _, file := range report.Files {
@@ -71,6 +75,13 @@ func New(config Config) *Cache {
 		}
 	}
 	return c
+}
+
+func headOf(root string) (commit string) {
+	if repo, err := git.Open(context.Background(), root); err == nil {
+		commit, _ = repo.Head(context.Background()) // there may be none yet
+	}
+	return commit
 }
 
 // Memory is what still holds of a mutant's earlier verdict.
@@ -184,6 +195,9 @@ func (c *Cache) digest(t *load.Tester, basis *pb.Basis) uint64 {
 		d.add("folder", name, c.disk.folder(c.disk.abs(name)))
 	}
 	d.add("tree", c.disk.reach(t.Dir, basis.Reach))
+	if basis.Reach == pb.Basis_EVERYTHING { // a child process may be git
+		d.add("commit", c.commit())
+	}
 	d.add(variables(basis)...)
 	for _, problem := range basis.Problems {
 		d.add("problem", problem.GetTest().GetName(), problem.Kind)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
 )
 
 type digest struct{ hash.Hash }
@@ -37,7 +38,7 @@ func (d digest) sum() uint64 { return binary.BigEndian.Uint64(d.Sum(nil)) }
 // variables returns the state of a basis's environment variables.
 func variables(basis *pb.Basis) (state []any) {
 	names := basis.Variables
-	if basis.Reach == pb.Basis_EVERYTHING {
+	if basis.Reach == pb.Basis_EVERYTHING || slices.Contains(names, symbol.AnyVariable) {
 		names = slices.Clone(names)
 		for _, entry := range os.Environ() {
 			// These change with where and how mutcone itself is called.

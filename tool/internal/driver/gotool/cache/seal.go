@@ -67,7 +67,7 @@ func (c *Cache) Ran(t *load.Tester, inputs Inputs) {
 	if !s.analysed {
 		s.analysed = true
 		early := c.early.of(t)
-		s.add(early.files, nil, early.variables, early.reach)
+		s.add(early.files, early.folders, early.variables, early.reach)
 	}
 	reach := pb.Basis_REACH_UNSPECIFIED
 	if inputs.Child {
@@ -135,7 +135,7 @@ func (c *Cache) basisOf(t *load.Tester, s *sighting, problems []*pb.Problem) *pb
 			return nil
 		case pb.Problem_NEEDS_PLAIN_BUILD: // Those runs keep no log.
 			basis.Reach = pb.Basis_EVERYTHING
-		default:
+		default: // A test that was skipped or set aside, or that fails far from every mutant, gave no verdict.
 		}
 	}
 	if s.unseen || len(s.paths) > maxPaths || c.build.disturbed(t.Main) || c.disk.reachDisturbed(t.Dir, basis.Reach) {

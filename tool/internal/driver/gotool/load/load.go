@@ -2,16 +2,15 @@
 package load
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 )
 
 // Query says which packages are wanted.
@@ -42,7 +41,7 @@ type Tester struct {
 	*Package
 	Subjects []*Package // what its tests link, or may build
 	Main     *Package   // the test binary's main package
-	RunsGo   bool       // its tests may start the go command
+	RunsGo   bool       // its tests may start the go command, and so depend on code that they do not import
 	size     int        // how many packages that links
 }
 
@@ -50,18 +49,21 @@ type Tester struct {
 type Graph struct {
 	Subjects []*Package // the packages to mutate, sorted by folder
 	Testers  []*Tester  // the smallest first
+	// Outside lists the go.work files and the modules beyond Root that the builds use, as paths from it such as "../lib".
+	Outside []string
 }
 
 // Load runs go list once for each module or workspace that matters.
 func Load(ctx context.Context, q Query) (*Graph, error) {
-	modules, err := findModules(q.Root, q.Dir, gocmd.Go{Flags: q.Flags, Temp: q.Temp})
+	set, err := readRoots(ctx, q.Root, q.Dir)
 	if err != nil {
 		return nil, err
 	}
+	modules := modulesOf(q.Root, set, gocmd.Go{Flags: q.Flags, Temp: q.Temp})
 	if len(modules) == 0 {
 		return nil, fmt.Errorf("there is no go.mod under %s; run go mod init, or for a Bazel or Please workspace use mutcone bazel or mutcone plz", q.Root)
 	}
-	l := &loader{Query: q, modules: modules, listed: map[*build]map[string]*Package{}}
+	l := &loader{Query: q, roots: set, modules: modules, listed: map[*build]map[string]*Package{}}
 	if len(q.Patterns) == 0 && q.Only == nil {
 		l.Patterns = []string{"./..."}
 	}
@@ -70,11 +72,12 @@ func Load(ctx context.Context, q Query) (*Graph, error) {
 		return nil, err
 	}
 	testers, err := l.testers(ctx, subjects)
-	return &Graph{subjects, testers}, err
+	return &Graph{subjects, testers, set.Outside()}, err
 }
 
 type loader struct {
 	Query
+	roots   *roots.Set
 	modules []*module
 	listed  map[*build]map[string]*Package // by import path
 }
@@ -173,7 +176,7 @@ func (l *loader) listPatterns(b *build) (patterns []string) {
 	if narrow {
 		for _, rel := range slices.Concat(l.Only, l.Candidates) {
 			dir := resolve(l.Root, rel)
-			if m := moduleOf(l.modules, dir); m != nil && m.build == b && !slices.ContainsFunc(strings.Split(dir[len(m.dir):], string(filepath.Separator))[1:], hidden) {
+			if m := moduleOf(l.modules, dir); m != nil && m.build == b && !l.roots.Hidden(rel) {
 				patterns = append(patterns, dir)
 			}
 		}
@@ -199,18 +202,21 @@ func (l *loader) testers(ctx context.Context, subjects []*Package) (testers []*T
 	for _, p := range subjects {
 		byDir[p.Dir] = p
 	}
+	var withTests []*Tester
 	for _, p := range candidates {
-		t := &Tester{Package: p, Main: l.listed[p.build][p.ImportPath+".test"]}
-		if t.Main == nil {
-			continue
+		if main := l.listed[p.build][p.ImportPath+".test"]; main != nil {
+			withTests = append(withTests, &Tester{Package: p, Main: main})
 		}
+	}
+	runsGo := l.goRunners(withTests)
+	for _, t := range withTests {
 		linked := t.Main.Closure()
 		for _, dep := range linked {
-			if subject := byDir[dep.Dir]; subject != nil && (l.Tests != "own" || subject == p) {
+			if subject := byDir[dep.Dir]; subject != nil && (l.Tests != "own" || subject == t.Package) {
 				t.Subjects = append(t.Subjects, subject)
 			}
 		}
-		if t.size, t.RunsGo = len(linked), runsGo(p); l.Tests != "own" && t.RunsGo {
+		if t.size, t.RunsGo = len(linked), runsGo[t]; l.Tests != "own" && t.RunsGo {
 			t.Subjects, t.size = slices.Clone(subjects), 1<<30
 		}
 		slices.SortFunc(t.Subjects, func(a, b *Package) int { return cmp.Compare(a.Rel, b.Rel) })
@@ -268,13 +274,4 @@ func (p *Package) Closure() []*Package {
 		}
 	}
 	return closure
-}
-
-// runsGo reports whether a package's tests seem to call go build or go run, and so depend on code that they do not import.
-func runsGo(p *Package) bool {
-	return slices.ContainsFunc(slices.Concat(p.TestGoFiles, p.XTestGoFiles), func(name string) bool {
-		src, _ := os.ReadFile(filepath.Join(p.Dir, name)) // the build reports an unreadable file
-		return bytes.Contains(src, []byte(`"os/exec"`)) && bytes.Contains(src, []byte(`"go"`)) &&
-			(bytes.Contains(src, []byte(`"build"`)) || bytes.Contains(src, []byte(`"run"`)) || bytes.Contains(src, []byte(`"install"`)))
-	})
 }

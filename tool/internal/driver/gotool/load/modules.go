@@ -2,16 +2,15 @@ package load
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 )
 
 // A module is a go.mod in the repository.
@@ -25,92 +24,53 @@ type module struct {
 type build struct {
 	gocmd.Go
 	modules []*module
+	parsed  parsedFiles
 }
 
-// findModules returns the repository's modules, the deepest first.
-func findModules(root, from string, command gocmd.Go) (modules []*module, err error) {
-	var dirs []string
-	err = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
+// readRoots reads the go.mod and go.work files on disk. It enters a folder that ./... leaves out only on the way to from.
+func readRoots(ctx context.Context, root, from string) (*roots.Set, error) {
+	files := map[string][]byte{}
+	err := filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil && path == root:
 			return err
-		case err != nil || e.IsDir() && path != root && hidden(e.Name()) && !within(from, path):
+		case err != nil || e.IsDir() && path != root && holdsNoModules(e.Name()) && !within(from, path):
 			return fs.SkipDir
-		case e.Name() == "go.mod" && !e.IsDir():
-			dirs = append(dirs, filepath.Dir(path))
+		case (e.Name() == "go.mod" || e.Name() == "go.work") && !e.IsDir():
+			rel, _ := filepath.Rel(root, path) // it lies under root
+			files[filepath.ToSlash(rel)], err = os.ReadFile(path)
 		}
-		return nil
+		return err
 	})
-	if err != nil {
-		return nil, err
-	}
+	set := roots.Parse(files)
+	set.Settle(roots.Locate(ctx, root))
+	return set, err
+}
+
+func holdsNoModules(folder string) bool {
+	return roots.IsHidden(folder) || folder == "vendor" || folder == "node_modules" || folder == "plz-out"
+}
+
+// modulesOf returns the repository's modules, the deepest first.
+func modulesOf(root string, set *roots.Set, command gocmd.Go) (modules []*module) {
 	workspaces := map[string]*build{}
-	for _, dir := range dirs {
-		m, err := readModule(dir)
-		if err != nil {
-			return nil, err
+	for _, dir := range set.Modules() {
+		own, _ := set.Of(dir)
+		m, work := &module{dir: resolve(root, dir), path: own.Prefix}, set.WorkFile(dir)
+		for _, replaced := range set.Replaced(dir) {
+			m.replaced = append(m.replaced, resolve(root, replaced))
 		}
-		work, used, err := workspaceOf(dir)
-		if err != nil {
-			return nil, err
-		}
-		if m.build = workspaces[work]; !used || m.build == nil {
-			command.Dir, command.Off = dir, work != "" && !used
+		if m.build = workspaces[work]; m.build == nil {
 			m.build = &build{Go: command}
-		}
-		if used {
-			workspaces[work] = m.build
+			m.build.Dir, m.build.Off = m.dir, set.OutsideWorkspace(dir)
+			if work != "" {
+				workspaces[work], m.build.Work = m.build, resolve(root, work)
+			}
 		}
 		m.build.modules, modules = append(m.build.modules, m), append(modules, m)
 	}
 	slices.SortStableFunc(modules, func(a, b *module) int { return cmp.Compare(len(b.dir), len(a.dir)) })
-	return modules, nil
-}
-
-// hidden reports whether ./... leaves a folder out.
-func hidden(name string) bool {
-	return name[0] == '.' || name[0] == '_' || name == "testdata" || name == "vendor" || name == "node_modules" || name == "plz-out"
-}
-
-func readModule(dir string) (*module, error) {
-	data, err := os.ReadFile(filepath.Join(dir, "go.mod"))
-	if err != nil {
-		return nil, err
-	}
-	m := &module{dir: dir, path: modfile.ModulePath(data)}
-	// The go command reports a broken go.mod, if that module turns out to matter.
-	if file, err := modfile.Parse("go.mod", data, nil); err == nil {
-		for _, r := range file.Replace {
-			if r.New.Version == "" {
-				m.replaced = append(m.replaced, resolve(dir, r.New.Path))
-			}
-		}
-	}
-	return m, nil
-}
-
-// workspaceOf returns the go.work that the go command finds from a module's folder, and whether that uses the module.
-func workspaceOf(dir string) (work string, used bool, err error) {
-	work = os.Getenv("GOWORK")
-	for up := dir; work == "" || work == "auto"; up = filepath.Dir(up) {
-		if _, err := os.Stat(filepath.Join(up, "go.work")); err == nil {
-			work = filepath.Join(up, "go.work")
-		} else if up == filepath.Dir(up) {
-			work = "off"
-		}
-	}
-	if work == "off" {
-		return "", false, nil
-	}
-	data, err := os.ReadFile(work)
-	if err != nil {
-		return "", false, err
-	}
-	file, err := modfile.ParseWork(work, data, nil)
-	if err != nil {
-		return "", false, fmt.Errorf("cannot read the workspace: %w", err)
-	}
-	return work, slices.ContainsFunc(file.Use, func(u *modfile.Use) bool { return resolve(filepath.Dir(work), u.Path) == dir }), nil
+	return modules
 }
 
 func resolve(dir, path string) string {
