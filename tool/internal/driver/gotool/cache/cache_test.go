@@ -88,6 +88,19 @@ func TestReachOfEarlyCode(t *testing.T) {
 	}
 }
 
+func TestAVariablesValueIsKeptOnlyIfItNamesAFile(t *testing.T) {
+	outside := t.TempDir()
+	write(t, outside, "settings", "a")
+	t.Setenv("APP_SETTINGS", filepath.Join(outside, "settings"))
+	t.Setenv("APP_TOKEN", filepath.Join(outside, "secret"))
+	root, graph := module(t, map[string]string{
+		"m_test.go": `package m; import "os"; func init() { os.ReadFile(os.Getenv("APP_SETTINGS")); os.Getenv("APP_TOKEN") }`,
+	})
+	if got, want := newEarlyCode(root).of(graph.Testers[0]).files, []string{os.Getenv("APP_SETTINGS")}; !slices.Equal(got, want) {
+		t.Errorf("the files are %q, want %q", got, want)
+	}
+}
+
 func TestWhatLibrariesReadUnlogged(t *testing.T) {
 	t.Setenv("GOFLAGS", "-mod=vendor")
 	libraries := map[string]struct{ code, want string }{

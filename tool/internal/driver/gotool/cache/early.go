@@ -88,7 +88,9 @@ func mayRead(use graph.Use, byOwnCode bool, own map[string]bool) bool {
 // addNamed takes each string for a variable, and it or that variable's value for a file, which may lie beyond the reach.
 func (e *earlyCode) addNamed(u *unlogged, dir string, texts []string) {
 	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
-		if value, set := os.LookupEnv(text); set || variableName.MatchString(text) {
+		value, set := os.LookupEnv(text)
+		isVariable := set || variableName.MatchString(text)
+		if isVariable {
 			u.variables, text = append(u.variables, text), value
 		} else {
 			text = strings.ReplaceAll(text, "?", " ") // as package symbol spells a space
@@ -102,7 +104,8 @@ func (e *earlyCode) addNamed(u *unlogged, dir string, texts []string) {
 			if err == nil {
 				u.reach = max(u.reach, pb.Basis_TREE_DATA)
 			}
-		case err != nil || info.Mode().IsRegular(): // one that is absent may appear
+		// A file that is absent may appear. But a value that names no file may be a secret, and must not get into a report.
+		case err == nil && info.Mode().IsRegular(), err != nil && !isVariable && !strings.Contains(text, "*"):
 			u.files = append(u.files, text)
 		}
 	}
