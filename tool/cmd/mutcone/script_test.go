@@ -48,7 +48,7 @@ func scriptParams(t *testing.T) testscript.Params {
 			"commit": commit,
 		},
 		Condition: func(name string) (bool, error) {
-			holds, known := map[string]bool{"cgo": goEnv.CGO_ENABLED == "1", "landlock": sandbox.Confines(), "root": os.Geteuid() == 0}[name]
+			holds, known := map[string]bool{"cgo": goEnv.CGO_ENABLED == "1", "contained": sandbox.Detect().Gap() == "", "root": os.Geteuid() == 0}[name]
 			if !known {
 				return false, errors.New("unknown condition " + name)
 			}

@@ -11,6 +11,7 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/check/verify"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
 
@@ -34,6 +35,8 @@ depend on it, with the flags of that run. Exits 3 if they disagree on whether a 
 				return err
 			}
 			checks, err := verify.Report(cmd.Context(), report, verify.Options{
+				Settings: sandbox.Settings{Writable: p.writable(), Network: p.config.Run.Network}, Reports: p.reportsDir(),
+				Warn: func(message string) { cmd.PrintErrln("mutcone:", message) },
 				Root: p.root, Dir: p.dir, Patterns: args, Sample: int(sample), Parallel: cmp.Or(p.config.Run.Parallel, runtime.GOMAXPROCS(0)),
 				Checked: func(c *verify.Check, done, total int) {
 					if printCheck(cmd.OutOrStdout(), c); done%50 == 0 {
@@ -51,7 +54,7 @@ depend on it, with the flags of that run. Exits 3 if they disagree on whether a 
 		},
 	}
 	cmd.Flags().UintVar(&sample, "sample", 0, "check only `N` mutants, about half of them survivors")
-	config.Bind(cmd, "output", "run.parallel")
+	config.Bind(cmd, "output", "run.parallel", "run.writable", "run.network")
 	return cmd
 }
 
@@ -64,7 +67,7 @@ func printCheck(w io.Writer, c *verify.Check) {
 	case c.Agrees():
 		return
 	case c.Plain.Status == pb.Status_ERROR:
-		remark = "but the patch does not compile:\n" + c.Plain.Reason
+		remark = "but go test cannot tell, since " + c.Plain.Reason
 	case killer != nil:
 		remark = "but go test fails: " + killer.Package + " " + killer.Name
 	default:

@@ -1,24 +1,25 @@
-// Package verify checks stored verdicts against plain go test.
+// Package verify checks stored verdicts against plain go test, in a patched copy of the checkout.
+//
+// It is meant to catch the engine's mistakes, so it shares only the sandbox with it: no switch, no probe, no rule
+// of the judge, and not its idea of which tests depend on what.
 package verify
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
-	"github.com/mutcone/mutcone/tool/internal/driver/gotool/plain"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/testenv"
+	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
@@ -26,22 +27,25 @@ import (
 
 // Options says which of a report's mutants to check.
 type Options struct {
+	sandbox.Settings
 	Root, Dir string
+	Reports   string   // the folder of the stored reports
 	Patterns  []string // none means all
 	Sample    int      // 0 means all
 	Parallel  int
 	// Checked hears of each check as it ends. Calls do not overlap.
 	Checked func(c *Check, done, total int)
+	Warn    func(message string)
 }
 
 // Check is one mutant's stored verdict beside what go test said.
 type Check struct {
 	File   *pb.File
 	Mutant *pb.Mutant
-	Plain  *pb.Verdict
-	// Unsteady says that go test both passed and failed with this mutant, so that either verdict is right.
+	Plain  *pb.Verdict // KILLED or SURVIVED, or ERROR if go test could not tell
+	// Unsteady says that go test both passed and failed with this mutant, and never failed without it.
+	// Either verdict is then right.
 	Unsteady bool
-	targets  []plain.Target
 }
 
 // Agrees reports whether both detected the mutant, or neither did.
@@ -51,25 +55,53 @@ func (c *Check) Agrees() bool {
 
 // Report checks a report's mutants, and returns the checks in the report's order.
 func Report(ctx context.Context, report *pb.Report, o Options) (_ []*Check, err error) {
-	checks, err := choose(ctx, report, o)
+	goEnv, err := gocmd.ReadEnv(ctx, o.Dir)
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := sandbox.Scratch()
+	scratch, err := sandbox.NewScratch(goEnv.GOTMPDIR)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(scratch)) }()
-	judge := plain.New(o.Root, scratch, o.Parallel)
-	defer judge.Close()
+	defer func() { err = errors.Join(err, scratch.Close()) }()
+	q := load.Query{Root: o.Root, Dir: o.Dir, Temp: scratch.Dir}
+	if q.Flags, err = gocmd.ParseFlags(goEnv.GOFLAGS, report.Settings.GetGoTestFlags()); err != nil {
+		return nil, err
+	}
+	checks, err := choose(ctx, report, q, o.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	checks = sample(checks, o.Sample)
+	commands, outside, err := load.Commands(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	env, err := testenv.New(ctx, testenv.Config{
+		Settings: o.Settings, Root: o.Root, Outside: outside, Reports: o.Reports, Go: goEnv, Flags: q.Flags, Parallel: o.Parallel, Scratch: scratch,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, env.Pool.Close()) }()
+	if gap := env.Kernel.Gap(); gap != "" {
+		o.Warn(gap)
+	}
+	all, err := findSuites(ctx, env, commands, q, report)
+	if err != nil {
+		return nil, err
+	}
+	return checks, runAll(ctx, checks, all, o)
+}
 
+func runAll(ctx context.Context, checks []*Check, all *suites, o Options) error {
 	var mu sync.Mutex
 	done := 0
 	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(max(o.Parallel, 1))
+	g.SetLimit(max(o.Parallel, 1)) // each further copy of the checkout is built from cold
 	for _, c := range checks {
 		g.Go(func() error {
-			if err := c.run(ctx, judge); err != nil {
+			if err := c.run(ctx, all); err != nil {
 				return err
 			}
 			mu.Lock()
@@ -79,107 +111,78 @@ func Report(ctx context.Context, report *pb.Report, o Options) (_ []*Check, err 
 			return nil
 		})
 	}
-	return checks, g.Wait()
+	return g.Wait()
 }
 
-// run repeats a disagreement with the machine to itself, since tests that share a port can fail each other.
-// Quick tests are repeated often, since a mutant may fail them only by chance.
-func (c *Check) run(ctx context.Context, judge *plain.Judge) (err error) {
-	const fewest, most, patience = 3, 30, 15 * time.Second
-	for i, start := 0, time.Now(); i <= fewest || i <= most && time.Since(start) < patience; i++ {
-		if c.Plain, err = judge.Verdict(ctx, c.File, c.Mutant, c.targets, i > 0); err != nil || c.Plain.Status == pb.Status_ERROR {
+// repeats is how often a disagreement is run again, and how often the same tests are then run without the mutant.
+const repeats = 5
+
+// run repeats a disagreement with the machine to itself. If go test then changes its mind, controls tell a mutant
+// that fails by chance from a test that does.
+func (c *Check) run(ctx context.Context, all *suites) (err error) {
+	patch := map[string][]byte{c.File.Path: mutate.Apply(c.File.Source, c.Mutant)}
+	var failed *suite
+	if c.Plain, failed, err = all.verdict(ctx, c.File, patch, false); err != nil || c.Agrees() || c.Plain.Status == pb.Status_ERROR {
+		return err
+	}
+	for i := 0; i < repeats && !c.Unsteady; i++ {
+		again, culprit, err := all.verdict(ctx, c.File, patch, true)
+		if err != nil {
 			return err
 		}
-		if c.Agrees() {
-			c.Unsteady = i > 0
+		if c.Unsteady = again.Status != c.Plain.Status; culprit != nil {
+			failed = culprit
+		}
+	}
+	for i := 0; i < repeats && failed != nil; i++ {
+		if r, err := failed.test(ctx, nil, true); err != nil {
+			return err
+		} else if !r.Success {
+			c.Unsteady = false
+			c.Plain = &pb.Verdict{Status: pb.Status_ERROR, Reason: "its tests sometimes fail without any mutant:\n" + r.Output.String()}
 			break
 		}
 	}
 	return nil
 }
 
-func choose(ctx context.Context, report *pb.Report, o Options) ([]*Check, error) {
-	subjects, err := loadSubjects(ctx, report, o)
+func choose(ctx context.Context, report *pb.Report, q load.Query, patterns []string) (checks []*Check, err error) {
+	wanted, err := folders(ctx, q, patterns)
 	if err != nil {
 		return nil, err
 	}
-	unreliable := map[string][]string{}
-	for _, p := range report.Problems {
-		if p.Kind == pb.Problem_FAILING || p.Kind == pb.Problem_FLAKY {
-			unreliable[p.Test.Package] = append(unreliable[p.Test.Package], p.Test.Name)
-		}
-	}
-	var checks []*Check
 	for _, file := range report.Files {
-		subject := subjects[path.Dir(file.Path)]
-		if subject == nil && len(o.Patterns) > 0 {
+		if wanted != nil && !wanted[path.Dir(file.Path)] {
 			continue
 		}
-		if now, _ := os.ReadFile(filepath.Join(o.Root, file.Path)); subject == nil || !bytes.Equal(now, file.Source) {
+		if now, _ := os.ReadFile(filepath.Join(q.Root, file.Path)); !bytes.Equal(now, file.Source) {
 			return nil, fmt.Errorf("%s has changed since the report was made; use mutcone run first", file.Path)
-		}
-		var targets []plain.Target
-		for _, t := range subject.Testers {
-			targets = append(targets, plain.Target{Tester: t, Skip: unreliable[t.ImportPath]})
 		}
 		for _, m := range file.Mutants {
 			if status := m.Verdict.GetStatus(); merge.Detected(m.Verdict) || status == pb.Status_SURVIVED || status == pb.Status_NOT_COVERED {
-				checks = append(checks, &Check{File: file, Mutant: m, targets: targets})
+				checks = append(checks, &Check{File: file, Mutant: m})
 			}
 		}
 	}
 	if len(checks) == 0 {
 		return nil, errors.New("the stored report has no verdict to check here; use mutcone run first")
 	}
-	return sample(checks, o.Sample), nil
+	return checks, nil
 }
 
-// loadSubjects returns the report's packages by folder, with the tests that its settings let kill.
-func loadSubjects(ctx context.Context, report *pb.Report, o Options) (map[string]*load.Package, error) {
-	env, err := gocmd.ReadEnv(ctx, o.Dir)
-	if err != nil {
-		return nil, err
+// folders returns those of the packages that patterns match, or nil if there is no pattern.
+func folders(ctx context.Context, q load.Query, patterns []string) (map[string]bool, error) {
+	if len(patterns) == 0 {
+		return nil, nil
 	}
-	q := load.Query{Root: o.Root, Dir: o.Dir, Patterns: o.Patterns, Only: []string{}, Tests: report.Settings.GetTests()}
-	if q.Flags, err = gocmd.ParseFlags(env.GOFLAGS, report.Settings.GetGoTestFlags()); err != nil {
-		return nil, err
-	}
-	for _, file := range report.Files {
-		q.Only = append(q.Only, path.Dir(file.Path))
-	}
+	q.Patterns, q.Tests = patterns, "own"
 	graph, err := load.Load(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	subjects := map[string]*load.Package{}
+	found := map[string]bool{}
 	for _, p := range graph.Subjects {
-		subjects[p.Rel] = p
+		found[p.Rel] = true
 	}
-	return subjects, nil
-}
-
-// sample takes as many survivors as detected mutants, and a tenth that are not covered, as far as
-// there are enough of each. Ids are hashes, so the lowest are a fair and repeatable draw.
-func sample(checks []*Check, n int) []*Check {
-	if n <= 0 || n >= len(checks) {
-		return checks
-	}
-	drawn := slices.SortedFunc(slices.Values(checks), func(a, b *Check) int { return cmp.Compare(a.Mutant.Id, b.Mutant.Id) })
-	turn, next := map[*Check]int{}, map[pb.Status]int{}
-	for _, c := range drawn {
-		kind, step := c.Mutant.Verdict.Status, 2
-		switch {
-		case merge.Detected(c.Mutant.Verdict):
-			kind = pb.Status_KILLED
-		case kind == pb.Status_NOT_COVERED:
-			step = 9
-		}
-		next[kind] += step
-		turn[c] = next[kind]
-	}
-	slices.SortStableFunc(drawn, func(a, b *Check) int { return cmp.Compare(turn[a], turn[b]) })
-	for _, c := range drawn[n:] {
-		delete(turn, c)
-	}
-	return slices.DeleteFunc(checks, func(c *Check) bool { return turn[c] == 0 })
+	return found, nil
 }

@@ -14,8 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/engine/execute"
+	"github.com/mutcone/mutcone/tool/internal/engine/choice"
+	"github.com/mutcone/mutcone/tool/internal/engine/judge"
 	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/engine/trial"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
 )
@@ -35,6 +38,8 @@ type Run struct {
 type Judging struct {
 	Selection Selection `json:"selection"`
 	OwnTests  bool      `json:"own_tests"` // only the package under test
+	SkipTests []string  `json:"skip_tests,omitempty"`
+	sandbox.Settings
 }
 
 const (
@@ -67,8 +72,8 @@ func (r Run) Do(ctx context.Context) error {
 	return write(r.Result, result)
 }
 
-// share returns the mutants that are left for this shard.
-func (r Run) share(catalogues []*pb.Catalogue) ([]*pb.Mutant, error) {
+// share returns the ids of the mutants that are left for this shard.
+func (r Run) share(catalogues []*pb.Catalogue) (map[string]bool, error) {
 	earlier, err := readAll[pb.Result](r.Earlier)
 	if err != nil {
 		return nil, err
@@ -79,57 +84,66 @@ func (r Run) share(catalogues []*pb.Catalogue) ([]*pb.Mutant, error) {
 			detected[id] = detected[id] || merge.Detected(verdict)
 		}
 	}
-	var open []*pb.Mutant
+	var files []*pb.File
 	for _, catalogue := range catalogues {
-		if r.OwnTests && catalogue.ImportPath != r.Test.Package {
-			continue
-		}
-		for _, file := range catalogue.Files {
-			for _, mutant := range file.Mutants {
-				if mutant.Switch != nil && !detected[mutant.Id] {
-					open = append(open, mutant)
-				}
-			}
+		if !r.OwnTests || catalogue.ImportPath == r.Test.Package {
+			files = append(files, catalogue.Files...)
 		}
 	}
-	shards := max(1, min(r.Shards, len(open)/mutantsPerShard))
-	var mine []*pb.Mutant
-	for i, mutant := range open {
-		if i%shards == r.Shard {
-			mine = append(mine, mutant)
-		}
-	}
-	return mine, nil
+	line := choice.Line(files, func(m *pb.Mutant) bool { return m.Switch != nil && !detected[m.Id] })
+	return choice.Share(line, r.Shard, max(1, min(r.Shards, len(line)/mutantsPerShard))), nil
 }
 
-func (r Run) judge(ctx context.Context, catalogues []*pb.Catalogue, mutants []*pb.Mutant) (result *pb.Result, err error) {
-	scratch, err := sandbox.Scratch()
+func (r Run) judge(ctx context.Context, catalogues []*pb.Catalogue, mine map[string]bool) (_ *pb.Result, err error) {
+	scratch, err := sandbox.NewScratch("")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(scratch)) }()
-	root, workers := filepath.Join(scratch, "runfiles"), filepath.Join(scratch, "workers")
-	if err := errors.Join(os.Mkdir(workers, 0o700), r.Test.lay(root)); err != nil {
+	defer func() { err = errors.Join(err, scratch.Close()) }()
+	root := filepath.Join(scratch.Dir, "runfiles")
+	if err := r.Test.lay(root); err != nil {
 		return nil, fmt.Errorf("laying out the files of %s: %w", r.Test.Package, err)
 	}
-	executable, err := filepath.Abs(r.Test.Executable)
+	box, err := sandbox.New(ctx, sandbox.Config{Settings: r.Settings, Root: root, Scratch: scratch, Kernel: sandbox.Detect()})
 	if err != nil {
 		return nil, err
 	}
+	warn(box.Kernel.Gap())
+	tests := &trial.Tests{
+		Pool: trial.NewPool(box, min(runtime.GOMAXPROCS(0), maxWorkers), 0), Package: r.Test.Package, Dir: path.Clean(r.Test.Dir), SkipTests: r.SkipTests,
+	}
+	defer func() { err = errors.Join(err, tests.Pool.Close()) }()
+	tests.Flags, err = r.Test.flags()
+	executable, unplaced := filepath.Abs(r.Test.Executable)
+	if err := errors.Join(err, unplaced, trial.CheckSkipTests(r.SkipTests)); err != nil {
+		return nil, err
+	}
+	switched, err := tests.Switched(executable, catalogues, func(w *trial.Worker) ([]string, error) { return r.Test.environment(w.Path("."), w.Temp), nil })
+	if err != nil {
+		return nil, err
+	}
+	suite, err := judge.Open(ctx, tests.Config(switched, nil))
+	if err != nil {
+		return nil, err
+	}
+	round := suite.Begin(switched.Mutants(func(m *pb.Mutant) bool { return mine[m.Id] }))
+	if err := round.Judge(ctx, nil); err != nil {
+		return nil, err
+	}
+	result := &pb.Result{Package: r.Test.Package, Verdicts: round.Verdicts(), Problems: suite.Problems()}
+	for _, message := range tests.Warnings(suite, round) {
+		warn(message.Text)
+	}
+	// There is no planner here to say what a skipped test could reach, so it is named if its own package has a missed mutant.
+	if slices.ContainsFunc(switched.Mutants(func(m *pb.Mutant) bool { return gate.IsMissed(result.Verdicts[m.Id].GetStatus()) }),
+		func(m *judge.Mutant) bool { return m.File.ImportPath == r.Test.Package }) {
+		result.Problems = merge.Problems(append(result.Problems, judge.SkipProblems(suite.Skips())...))
+	}
+	return result, nil
+}
 
-	pool := execute.NewPool(execute.Config{Workers: min(runtime.GOMAXPROCS(0), maxWorkers), Root: root, Scratch: workers, Reproducible: true})
-	defer func() { err = errors.Join(err, pool.Close()) }()
-	suite, err := pool.Open(ctx, execute.Binary{
-		Package: r.Test.Package, Path: executable, Dir: path.Clean(r.Test.Dir), Args: r.Test.Args, Env: r.Test.environment, Catalogues: catalogues,
-	})
-	if err != nil {
-		return nil, err
+func warn(message string) {
+	if message != "" {
+		fmt.Fprintln(os.Stderr, render.PlainLines(message))
 	}
-	result, err = suite.Judge(ctx, execute.Request{Mutants: mutants})
-	for _, problem := range result.GetProblems() {
-		if name := problem.Test.Name; problem.Kind == pb.Problem_FAILING {
-			fmt.Fprintln(os.Stderr, render.PlainLines(fmt.Sprintf("%s %s fails without any mutant:\n%s", r.Test.Package, name, suite.Output(name))))
-		}
-	}
-	return result, err
 }

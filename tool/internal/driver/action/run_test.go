@@ -29,8 +29,8 @@ func TestShardsShareTheOpenMutants(t *testing.T) {
 				t.Fatal(err)
 			}
 			busy += min(len(mutants), 1)
-			for _, mutant := range mutants {
-				judged[mutant.Id]++
+			for id := range mutants {
+				judged[id]++
 			}
 		}
 		for i := 2; i < c.mutants; i++ {

@@ -2,10 +2,10 @@ package action
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/engine/choice"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/repo/filter"
 )
@@ -36,16 +36,8 @@ func (s Selection) compile() (func(*pb.File, *pb.Mutant) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	function, err := regexp.Compile(s.Function)
-	if err != nil {
-		return nil, fmt.Errorf("--run: %w", err)
-	}
-	return func(file *pb.File, mutant *pb.Mutant) bool {
-		// An error stands for all the mutants of code that could not be read.
-		chosen := mutant.Verdict.GetStatus() == pb.Status_ERROR || slices.Contains(mutators, mutant.Mutator)
-		return chosen && (len(s.Mutants) == 0 || slices.Contains(s.Mutants, mutant.Id)) &&
-			function.MatchString(mutant.Function) && keepPath(file.Path)
-	}, nil
+	keep, err := choice.Choice{Mutators: mutators, Function: s.Function, Mutants: s.Mutants}.Filter()
+	return func(file *pb.File, mutant *pb.Mutant) bool { return keep(mutant) && keepPath(file.Path) }, err
 }
 
 // read reads catalogues, and leaves only the selected mutants in them.

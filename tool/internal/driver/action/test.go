@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/engine/trial"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 )
 
 // Test says how the build system would run a test binary.
@@ -25,7 +28,7 @@ type Test struct {
 }
 
 // environment takes nothing from the action's own but what the test asks for.
-func (t Test) environment(root, temp string) ([]string, error) {
+func (t Test) environment(root, temp string) []string {
 	values := map[string]string{}
 	for _, name := range t.RootVariables {
 		values[name] = root
@@ -43,7 +46,20 @@ func (t Test) environment(root, temp string) ([]string, error) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		environment = append(environment, name+"="+values[name])
 	}
-	return environment, nil
+	return environment
+}
+
+// flags reads only the testing package's arguments. Any other is the test's own, even if go test has one of that name.
+func (t Test) flags() (trial.Flags, error) {
+	isTesting := func(i int) bool { return i >= 0 && strings.HasPrefix(strings.TrimLeft(t.Args[i], "-"), "test.") }
+	var known []string
+	for i, arg := range t.Args {
+		if isTesting(i) || isTesting(i-1) && !strings.HasPrefix(arg, "-") {
+			known = append(known, arg)
+		}
+	}
+	flags, err := gocmd.ReadFlags("", known)
+	return trial.Flags{Args: t.Args, Run: flags.Run, Skip: flags.Skip, Timeout: flags.Timeout}, err
 }
 
 // lay makes the tree. What comes from the checkout is copied, so that no mutant can write to it through a link.

@@ -3,11 +3,11 @@ package gotool
 import (
 	"flag"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"testing"
 
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 )
 
 var corpus = flag.String("corpus", "", "a module whose every package TestCorpus instruments and compiles")
@@ -17,15 +17,22 @@ func TestCorpus(t *testing.T) {
 	if *corpus == "" {
 		t.Skip("needs -corpus DIR")
 	}
-	r := &runner{Options: Options{Root: *corpus, Dir: *corpus, Tests: "own", Parallel: runtime.GOMAXPROCS(0)}}
-	if err := r.load(t.Context()); err != nil {
+	o, dir := Options{Root: *corpus, Dir: *corpus, Tests: "own", Parallel: runtime.GOMAXPROCS(0)}, t.TempDir()
+	env, err := gocmd.ReadEnv(t.Context(), o.Dir)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if err := r.mutate(t.Context(), mutate.Options{AllVariants: true}); err != nil {
+	loaded, err := loadPackages(t.Context(), o, env, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	subjects, err := plant(t.Context(), o, loaded, mutate.Options{AllVariants: true}, nil)
+	if err != nil {
 		t.Fatal(err)
 	}
 	counts := map[string]int{}
-	for _, c := range r.catalogues() {
+	for _, s := range subjects {
+		c := s.catalogue
 		counts["sites"] += int(c.Sites)
 		for _, file := range c.Files {
 			for _, m := range file.Mutants {
@@ -37,17 +44,13 @@ func TestCorpus(t *testing.T) {
 			}
 		}
 	}
-	t.Log(len(r.subjects), "packages:", counts)
-	dir := t.TempDir()
-	overlays, err := r.writeSources(filepath.Join(dir, "src"))
-	if err == nil {
-		err = overlays.of(r.graph.Subjects, r.Root).Write(filepath.Join(dir, "overlay.json"))
-	}
+	t.Log(len(subjects), "packages:", counts)
+	b, err := newBuilder(o.Root, dir, env, subjects)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Exporting compiles without linking.
-	build := exec.CommandContext(t.Context(), "go", "list", "-export", "-f=", "-overlay", filepath.Join(dir, "overlay.json"), "-gcflags=-N -l -dwarf=false", "./...")
+	build := exec.CommandContext(t.Context(), "go", "list", "-export", "-f=", "-overlay", b.overlay, "-gcflags=-N -l -dwarf=false", "./...")
 	build.Dir = *corpus
 	if out, err := build.CombinedOutput(); err != nil || counts["switched"] == 0 {
 		t.Errorf("%v\n%s", err, out)

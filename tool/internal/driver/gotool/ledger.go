@@ -5,24 +5,27 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/cache"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/engine/judge"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
 // ledger keeps what each package's tests have said of each mutant.
 type ledger struct {
-	*runner
+	subjects  []*subject
+	shard     *pb.Shard
 	entries   map[string]*entry
 	bySubject map[*load.Package][]*entry // those that await a verdict
 	missed    func()                     // called when a mutant is missed for good
 
 	mu       sync.Mutex
-	problems []*pb.Problem
-	nextSave time.Time // of a checkpoint
+	observer Observer
+	problems map[string][]*pb.Problem // by the package of their tests
+	skips    map[string][]judge.Skip  // likewise
 }
 
 // entry is one mutant. Its subject's Testers have their say in order, though they may finish in any.
@@ -39,9 +42,14 @@ type entry struct {
 	ran       []*load.Tester // those whose word is in detection, or else in rest
 }
 
-func newLedger(r *runner) *ledger {
-	l := &ledger{runner: r, entries: map[string]*entry{}, bySubject: map[*load.Package][]*entry{}}
-	for p, s := range r.subjects {
+func newLedger(subjects []*subject, shard *pb.Shard, observer Observer) *ledger {
+	l := &ledger{
+		subjects: subjects, shard: shard, observer: observer, missed: func() {},
+		entries: map[string]*entry{}, bySubject: map[*load.Package][]*entry{},
+		problems: map[string][]*pb.Problem{}, skips: map[string][]judge.Skip{},
+	}
+	for _, s := range subjects {
+		p := s.Package
 		for _, file := range s.catalogue.Files {
 			for _, m := range file.Mutants {
 				e := &entry{subject: p, file: file, mutant: m}
@@ -54,6 +62,45 @@ func newLedger(r *runner) *ledger {
 	return l
 }
 
+// remember enters what a cache knows. It returns how many mutants that settles, of those that need a test.
+func (l *ledger) remember(recall func(*load.Package, *pb.File, *pb.Mutant) cache.Memory) (settled, all int) {
+	for p, entries := range l.bySubject {
+		for _, e := range entries {
+			e.memory = recall(p, e.file, e.mutant)
+			for t, ran := range e.memory.Heard {
+				if e.heard++; ran {
+					e.ran = append(e.ran, t)
+				}
+			}
+			if v := e.memory.Verdict; merge.Detected(v) {
+				e.detection, e.detector = v, -1
+			} else {
+				e.rest = v
+			}
+			if all++; e.memory.Settled {
+				e.announced = true
+				settled++
+			}
+		}
+	}
+	return settled, all
+}
+
+// origin returns a mutant's package and the testers behind its verdict, or nil if it needed no test.
+func (l *ledger) origin(id string) (*load.Package, []*load.Tester) {
+	if e := l.entries[id]; e.mutant.Verdict == nil {
+		return e.subject, e.ran
+	}
+	return nil, nil
+}
+
+// frozen calls f while no test can add to the ledger.
+func (l *ledger) frozen(f func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f()
+}
+
 // start announces the plan, and the mutants that no test could run.
 func (l *ledger) start() {
 	planned := 0
@@ -64,31 +111,33 @@ func (l *ledger) start() {
 			}
 		}
 	}
-	l.Observer.Planned(planned)
-	for _, p := range l.graph.Subjects {
-		for _, e := range l.bySubject[p] {
+	l.observer.Planned(planned)
+	for _, s := range l.subjects {
+		for _, e := range l.bySubject[s.Package] {
 			l.conclude(e)
 		}
 	}
 }
 
-// open returns the mutants of some subjects that no earlier tester has detected.
-func (l *ledger) open(t *load.Tester, subjects []*load.Package) (open []*entry) {
+// open returns the mutants of some subjects that no earlier tester has detected, by id.
+func (l *ledger) open(t *load.Tester, subjects []*load.Package) map[string]*entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	open := map[string]*entry{}
 	for _, p := range subjects {
 		turn := slices.Index(p.Testers, t)
 		for _, e := range l.bySubject[p] {
 			if _, heard := e.memory.Heard[t]; !heard && (e.detection == nil || e.detector > turn) {
-				open = append(open, e)
+				open[e.mutant.Id] = e
 			}
 		}
 	}
 	return open
 }
 
-// glimpse shows progress ahead of record: a verdict that its suite may yet take back.
-func (l *ledger) glimpse(e *entry, v *pb.Verdict) {
+// reportProvisional shows progress ahead of record: a verdict that its suite may yet take back.
+func (l *ledger) reportProvisional(e *entry, status pb.Status) {
+	v := &pb.Verdict{Status: status}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if merge.Detected(v) || e.heard == len(e.subject.Testers)-1 && v.Status == pb.Status_SURVIVED {
@@ -116,7 +165,7 @@ func (l *ledger) conclude(e *entry) {
 		return
 	}
 	v := e.verdict()
-	if l.announce(e, v); !merge.Detected(v) && v.Status != pb.Status_IGNORED {
+	if l.announce(e, v); gate.IsMissed(v.Status) {
 		l.missed()
 	}
 }
@@ -124,20 +173,28 @@ func (l *ledger) conclude(e *entry) {
 func (l *ledger) announce(e *entry, v *pb.Verdict) {
 	if !e.announced {
 		e.announced = true
-		l.Observer.Judged(e.file, e.mutant, v)
+		l.observer.Judged(e.file, e.mutant, v)
 	}
 }
 
-func (l *ledger) note(problems []*pb.Problem) {
+// note replaces what was known of a package's tests.
+func (l *ledger) note(pkg string, problems []*pb.Problem, skips []judge.Skip) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.problems = append(l.problems, problems...)
+	l.problems[pkg], l.skips[pkg] = problems, skips
+}
+
+func (l *ledger) allSkips() (all []judge.Skip) {
+	for _, pkg := range slices.Sorted(maps.Keys(l.skips)) {
+		all = append(all, l.skips[pkg]...)
+	}
+	return all
 }
 
 func (l *ledger) warn(message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Observer.Warn(message)
+	l.observer.Warn(message)
 }
 
 func (e *entry) finished() bool {
@@ -150,7 +207,7 @@ func (e *entry) verdict() *pb.Verdict {
 
 // report leaves out the mutants that are not finished.
 func (l *ledger) report() *pb.Report {
-	result := &pb.Result{Verdicts: map[string]*pb.Verdict{}, Problems: l.problems}
+	result := &pb.Result{Verdicts: map[string]*pb.Verdict{}, Problems: slices.Concat(slices.Collect(maps.Values(l.problems))...)}
 	for id, e := range l.entries {
 		if e.finished() {
 			result.Verdicts[id] = e.verdict()
@@ -165,8 +222,7 @@ func (l *ledger) report() *pb.Report {
 		}
 	}
 	report.Files = slices.DeleteFunc(report.Files, func(f *pb.File) bool { return len(f.Mutants) == 0 })
-	report.Shard = l.Shard
-	l.seal(report)
+	report.Shard = l.shard
 	return report
 }
 
@@ -178,12 +234,12 @@ func (l *ledger) estimate() *pb.Report {
 			m.Verdict = l.entries[m.Id].mutant.Verdict
 		}
 	}
-	report.Shard = l.Shard
+	report.Shard = l.shard
 	return report
 }
 
-func (r *runner) catalogues() (catalogues []*pb.Catalogue) {
-	for s := range maps.Values(r.subjects) {
+func (l *ledger) catalogues() (catalogues []*pb.Catalogue) {
+	for _, s := range l.subjects {
 		catalogues = append(catalogues, s.catalogue)
 	}
 	return catalogues

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -19,12 +20,15 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/engine/choice"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 // subject is a mutated package.
 type subject struct {
+	*load.Package
 	catalogue *pb.Catalogue
 	rewritten map[string][]byte
 }
@@ -32,58 +36,96 @@ type subject struct {
 // hookFolder is where a module gets package hook. Wildcards do not match it.
 const hookFolder = "_mutcone"
 
-// mutate fills r.subjects.
-func (r *runner) mutate(ctx context.Context, choice mutate.Options) error {
-	r.subjects = map[*load.Package]*subject{}
-	lines := map[string][]*pb.LineRange{}
-	for _, p := range r.Scope.GetPackages() {
+// planting turns the options that pick mutants into the mutate stage's.
+func (o Options) planting() (mutate.Options, error) {
+	planting, err := choice.Choice{Mutators: o.Mutators, Function: o.Function, Mutants: o.Mutants}.Options()
+	planting.AllVariants, planting.IgnoreCalls = o.AllVariants, o.IgnoreCalls
+	return planting, err
+}
+
+// plant returns the packages that have code to mutate, sorted by folder.
+func plant(ctx context.Context, o Options, loaded *packages, planting mutate.Options, past *history) (subjects []*subject, err error) {
+	wanted := wantedLines{scoped: o.Scope != nil, lines: map[string][]*pb.LineRange{}, keep: o.Keep}
+	for _, p := range o.Scope.GetPackages() {
 		for _, f := range p.Files {
-			lines[f.Path] = f.Lines
+			wanted.lines[f.Path] = f.Lines
 		}
 	}
-	builds := map[string]*checker{}
-	for _, p := range r.graph.Subjects {
+	builds, choices := map[string]*checker{}, map[*subject]string{}
+	for _, p := range loaded.Subjects {
+		files := wanted.describe(p)
+		if files == "" {
+			continue
+		}
+		// This spells out all that picks a package's mutants, besides its code.
+		choice := fmt.Sprintf("%q %q %q %q %t %s", o.Mutators, o.Mutants, o.IgnoreCalls, o.Function, o.AllVariants, files)
+		s := &subject{Package: p, catalogue: past.catalogue(p, choice)}
+		if subjects = append(subjects, s); s.catalogue != nil {
+			continue
+		}
 		if builds[p.Go.Dir] == nil {
-			builds[p.Go.Dir] = &checker{runner: r, choice: choice, lines: lines, mutated: map[*load.Package]bool{}}
+			builds[p.Go.Dir] = &checker{
+				env: loaded.env, choice: planting, wanted: wanted, mutated: map[*load.Package]*subject{}, cpus: make(chan struct{}, o.Parallel),
+			}
 		}
-		c := builds[p.Go.Dir]
-		if slices.ContainsFunc(slices.Concat(p.GoFiles, p.CgoFiles), func(name string) bool { return c.mutable(path.Join(p.Rel, name)) }) && !c.recallCatalogue(p) {
-			c.mutated[p] = true
-		}
+		builds[p.Go.Dir].mutated[p], choices[s] = s, choice
 	}
 	for _, c := range builds {
 		if err := c.run(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	for s, choice := range choices {
+		past.noteCatalogue(s.Package, choice, s.catalogue)
+	}
+	return subjects, nil
+}
+
+// wantedLines says which code is up for mutation.
+type wantedLines struct {
+	scoped bool                       // only lines are
+	lines  map[string][]*pb.LineRange // by path
+	keep   func(path string) bool     // nil keeps all
+}
+
+func (w wantedLines) has(path string) bool {
+	return (!w.scoped || len(w.lines[path]) > 0) && (w.keep == nil || w.keep(path))
+}
+
+// describe lists a package's wanted files and lines. It is empty if there are none.
+func (w wantedLines) describe(p *load.Package) string {
+	var text strings.Builder
+	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+		if file := path.Join(p.Rel, name); w.has(file) {
+			fmt.Fprintf(&text, " %q", file)
+			for _, lines := range w.lines[file] {
+				fmt.Fprint(&text, " ", lines.First, lines.Last)
+			}
+		}
+	}
+	return text.String()
 }
 
 // checker mutates the packages of one module or workspace. It takes their types from source, and so
 // those of any package between two of them, so that nothing mutated is ever compiled as it stands.
 type checker struct {
-	*runner
+	env      gocmd.Env
 	choice   mutate.Options
-	lines    map[string][]*pb.LineRange
-	mutated  map[*load.Package]bool
+	wanted   wantedLines
+	mutated  map[*load.Package]*subject // which it fills in
 	source   map[*load.Package]func() (*types.Package, error)
 	exported map[string]*types.Package
 	cpus     chan struct{}
-	mu       sync.Mutex // guards runner.subjects
-}
-
-func (c *checker) mutable(path string) bool {
-	return (c.Scope == nil || len(c.lines[path]) > 0) && (c.Keep == nil || c.Keep(path))
 }
 
 func (c *checker) run(ctx context.Context) error {
-	c.source, c.cpus = map[*load.Package]func() (*types.Package, error){}, make(chan struct{}, c.Parallel)
+	c.source = map[*load.Package]func() (*types.Package, error){}
 	seen := map[*load.Package]bool{}
 	var needsSource func(p *load.Package) bool
 	needsSource = func(p *load.Package) bool {
 		if !seen[p] && !p.Standard {
 			seen[p] = true
-			needed := c.mutated[p]
+			needed := c.mutated[p] != nil
 			for _, imported := range p.Imports {
 				needed = needsSource(imported) || needed
 			}
@@ -178,7 +220,7 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 	}
 	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
 		s := mutate.Source{Path: path.Join(p.Rel, name)}
-		s.Mutable, s.Lines = c.mutated[p] && c.mutable(s.Path), c.lines[s.Path]
+		s.Mutable, s.Lines = c.mutated[p] != nil && c.wanted.has(s.Path), c.wanted.lines[s.Path]
 		if s.Content, err = os.ReadFile(filepath.Join(p.Dir, name)); err != nil {
 			return nil, err
 		}
@@ -188,7 +230,7 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 	if err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	if !c.mutated[p] {
+	if c.mutated[p] == nil {
 		return out.Types, nil
 	}
 	if len(out.Errors) > 0 {
@@ -196,11 +238,6 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 			return nil, fmt.Errorf("%s does not build: %w", p.ImportPath, err)
 		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.subjects[p] = &subject{out.Catalogue, out.Rewritten}
-	if c.cache != nil {
-		c.cache.Catalogued(p, c.choiceIn(p), out.Catalogue)
-	}
+	c.mutated[p].catalogue, c.mutated[p].rewritten = out.Catalogue, out.Rewritten
 	return out.Types, nil
 }

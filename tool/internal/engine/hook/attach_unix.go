@@ -13,6 +13,7 @@ func attach() *Board {
 		if opened, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0); err == nil {
 			defer func() { _ = syscall.Close(opened) }()
 			fd = opened
+			_ = syscall.Flock(fd, syscall.LOCK_SH) // it lasts as long as the mapping, and tells mutcone that this process lives
 		}
 	}
 	var st syscall.Stat_t

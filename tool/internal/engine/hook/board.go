@@ -34,17 +34,21 @@ type Board struct {
 	Probing uint32 // nonzero: record every site in Cells
 	Variant uint32 // which of the active site's mutants is on
 	Active  Key
-	Ran     uint64 // nonzero once the active site is reached
-	Ticks   Ticks
-	Index   [2 * MaxPackages]Entry
-	Cells   [MaxSites]Cell
+	Work
+	Index [2 * MaxPackages]Entry
+	Cells [MaxSites]Cell
 }
 
-// Ticks counts calls and loop iterations, by where they are. Places may share a counter.
-type Ticks [Counters]uint64
+// Work counts what a process has done. Places may share a counter, and threads may lose each other's updates.
+type Work struct {
+	Visits  uint64               // to the active site
+	Ticks   [Counters]uint64     // calls and loop rounds
+	Rounds  [2 * Counters]uint64 // of each loop since it was last entered; the second half is for loops that count to a bound
+	Longest uint64               // in a probe, the most rounds of any loop that has been entered again
+}
 
 // Counters keeps the head of a Board within one page.
-const Counters = 500
+const Counters = 160
 
 // BoardSize is the size of the file behind a Board.
 const BoardSize = int(unsafe.Sizeof(Board{}))
@@ -83,14 +87,14 @@ var (
 	board      *Board
 	probing    bool
 	mask, want = Key(0), Key(1) // without a board, no key is hot
-	ticks      = new(Ticks)
+	work       = new(Work)
 )
 
 func init() {
 	if board = attach(); board == nil {
 		return
 	}
-	ticks = &board.Ticks
+	work = &board.Work
 	if probing = board.Probing != 0; probing {
 		want = 0
 	} else {
@@ -104,7 +108,7 @@ func hot(k Key) bool { return k&mask == want }
 // visit notes a hot site's bits and returns the variant to run, or 0 for the original.
 func visit(k Key, bits uint32, open int32) uint32 {
 	if !probing {
-		board.Ran = 1
+		board.Visits++
 		return board.Variant
 	}
 	e := board.Find(k &^ (MaxSites - 1))
@@ -122,7 +126,25 @@ func visit(k Key, bits uint32, open int32) uint32 {
 	return 0
 }
 
-// Tick counts work. Lost updates between threads only make the count low.
+// Tick starts a function, or the body of a loop that is sure to end.
 //
 //go:norace
-func Tick(counter int) { ticks[counter]++ }
+func Tick(counter int) { work.Ticks[counter]++ }
+
+// Begin comes just before a loop.
+//
+//go:norace
+func Begin(loop int) {
+	if probing && work.Rounds[loop] > work.Longest {
+		work.Longest = work.Rounds[loop]
+	}
+	work.Rounds[loop] = 0
+}
+
+// Round starts a loop's body.
+//
+//go:norace
+func Round(loop int) {
+	work.Rounds[loop]++
+	work.Ticks[loop%Counters]++
+}

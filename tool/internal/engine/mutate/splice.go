@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
 
 // h prefixes every use of package hook in instrumented code.
@@ -83,35 +81,6 @@ func (f *file) instrument() []byte {
 		done = e.to
 	}
 	return append(out, f.Content[done:]...)
-}
-
-// countWork adds a tick wherever the code can go round: loops, gotos and calls.
-func (f *file) countWork() {
-	tick := func() string {
-		f.ticks++
-		return fmt.Sprintf("%sTick(%d);", h, (uint64(hook.PackageKey(f.ImportPath)>>hook.SiteBits)+f.ticks)%hook.Counters)
-	}
-	ast.Inspect(f.tree, func(n ast.Node) bool {
-		var body *ast.BlockStmt
-		switch n := n.(type) {
-		case *ast.FuncDecl:
-			body = n.Body
-		case *ast.FuncLit:
-			body = n.Body
-		case *ast.ForStmt:
-			body = n.Body
-		case *ast.RangeStmt:
-			body = n.Body
-		case *ast.BranchStmt:
-			if n.Tok == token.GOTO {
-				f.insert(n.Pos(), tick())
-			}
-		}
-		if body != nil {
-			f.insert(body.Lbrace+1, tick())
-		}
-		return true
-	})
 }
 
 // languageHeader lifts a file of an old module to Go 1.21, which the generic hooks need.

@@ -18,11 +18,16 @@ type group struct {
 	sampler
 }
 
-func startGroup(cmd *exec.Cmd, shared *os.File) (*group, error) {
-	const firstExtra = 3
-	if shared != nil {
-		cmd.ExtraFiles = append(make([]*os.File, hook.BoardDescriptor-firstExtra), shared)
+// startGroup hands the process a locked descriptor of the shared file. The lock lasts while any descendant has it.
+func startGroup(cmd *exec.Cmd, sharedPath string) (*group, error) {
+	shared, err := os.OpenFile(sharedPath, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
 	}
+	defer shared.Close()
+	_ = syscall.Flock(int(shared.Fd()), syscall.LOCK_SH) // without locks, strays are ended when the run is
+	const firstExtra = 3
+	cmd.ExtraFiles = append(make([]*os.File, hook.BoardDescriptor-firstExtra), shared)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
@@ -44,27 +49,32 @@ func PeakMemory(state *os.ProcessState) int64 {
 	return peak << 10
 }
 
-var symlink = os.Symlink
-
-// claim holds a lock in dir for as long as this process lives.
-func claim(dir string) error {
-	// The lock gets its name only once it is held, and a raw descriptor is never collected.
-	name := filepath.Join(dir, "owner")
-	fd, err := syscall.Open(name+".new", syscall.O_CREAT|syscall.O_RDWR|syscall.O_CLOEXEC, 0o600)
+// isShared reports whether a process holds a lock on a file.
+func isShared(path string) bool {
+	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return true
 	}
-	if syscall.Flock(fd, syscall.LOCK_EX) != nil {
-		return syscall.Close(fd) // without locks, the folder never counts as abandoned
-	}
-	return os.Rename(name+".new", name)
+	defer syscall.Close(fd)
+	defer syscall.Flock(fd, syscall.LOCK_UN) //nolint:errcheck // a process that is starting may have a copy of the descriptor
+	return syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB) == syscall.EWOULDBLOCK
 }
 
-func abandoned(dir string) bool {
-	lock, err := os.OpenFile(filepath.Join(dir, "owner"), os.O_RDWR, 0)
+// lockFolder holds a lock in dir until unlock is called or this process dies.
+func lockFolder(dir string) (unlock func(), err error) {
+	name := filepath.Join(dir, "owner")
+	lock, err := os.Create(name + ".new") // it gets its name only once it is held
 	if err != nil {
-		return false
+		return nil, err
 	}
-	defer lock.Close()
-	return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) == nil { // without locks, the folder never counts as abandoned
+		err = os.Rename(name+".new", name)
+	}
+	return func() { _ = lock.Close() }, err
+}
+
+// abandoned takes only this user's folders, since a folder lists other paths to remove.
+func abandoned(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && !isShared(filepath.Join(dir, "owner"))
 }

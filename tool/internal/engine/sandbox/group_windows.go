@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 	"unsafe"
 
@@ -14,7 +12,7 @@ import (
 // group is a job object, which holds a test process and its descendants.
 type group struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd, _ *os.File) (*group, error) {
+func startGroup(cmd *exec.Cmd, _ string) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -55,32 +53,9 @@ func (g *group) sample() Sample {
 // PeakMemory is left to the samples.
 func PeakMemory(*os.ProcessState) int64 { return 0 }
 
-// EndStrays has nothing to do: no process leaves its job object.
-func EndStrays(string) {}
-
-func confine(_, _ string) error { return nil }
-
-// symlink copies when the account may not make links.
-func symlink(target, name string) error {
-	if err := os.Symlink(target, name); !errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) {
-		return err
-	}
-	if !filepath.IsAbs(target) {
-		return nil
-	}
-	info, err := os.Stat(target)
-	switch {
-	case err != nil || filepath.Base(target) == ".git":
-		return err
-	case info.IsDir():
-		return os.CopyFS(name, os.DirFS(target))
-	}
-	return copyFile(target, name, info.Mode())
-}
+// isShared has nothing to find: no process leaves its job object.
+func isShared(string) bool { return false }
 
 // Abandoned folders are left to the system's own clean-up.
-func claim(string) error    { return nil }
-func abandoned(string) bool { return false }
-
-// Confines reports whether the kernel can make the checkout unwritable.
-func Confines() bool { return false }
+func lockFolder(string) (unlock func(), err error) { return func() {}, nil }
+func abandoned(string) bool                        { return false }

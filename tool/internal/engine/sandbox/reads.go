@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,17 +14,14 @@ import (
 // Reads is what tests read, by the log that go test uses for its own cache.
 type Reads struct {
 	// Files holds files and folders, present or not, sorted: slash-separated and relative in the tree, else absolute.
-	Files   []string
-	Opened  []string // those of Files that were opened, not just looked at
-	Child   bool     // another program may have run, which keeps no log
-	Env     []string // names, sorted
-	Walked  []string // linked folders that a test may have tried to walk, which a link would cut short
-	Entered []string // linked folders that a test went into, where it cannot write
+	Files  []string
+	Opened []string // those of Files that were opened, not just looked at
+	Child  bool     // another program may have run, which keeps no log
+	Env    []string // names, sorted
 }
 
-// ReadLog reads and removes the file that -test.testlogfile wrote.
-func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
-	f := &s.folder
+// ReadLog reads and removes the file that -test.testlogfile wrote for a process that started in dir.
+func (b *Box) ReadLog(log, dir string) (r Reads, err error) {
 	file, err := os.Open(log)
 	if errors.Is(err, fs.ErrNotExist) { // TestMain did not get as far as the tests
 		return r, nil
@@ -33,7 +29,7 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		return r, err
 	}
 	defer func() { err = errors.Join(err, file.Close(), os.Remove(log)) }()
-	cwd, env, files, opened := f.path(f.dir), map[string]bool{}, map[string]bool{}, map[string]bool{}
+	cwd, env, files, opened := b.Path(dir), map[string]bool{}, map[string]bool{}, map[string]bool{}
 	accesses := map[access]bool{}
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, 16<<20)
@@ -49,7 +45,7 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 		}
 	}
 	for a := range accesses {
-		found := s.resolve(a)
+		found := b.resolve(a)
 		if r.Child = r.Child || found.program; found.input != "" {
 			if files[found.input] = true; a.opened {
 				opened[found.input] = true
@@ -58,16 +54,6 @@ func (s *Sandbox) ReadLog(log string) (r Reads, err error) {
 	}
 	r.Files, r.Env = slices.Sorted(maps.Keys(files)), slices.Sorted(maps.Keys(env))
 	r.Opened = slices.Sorted(maps.Keys(opened))
-	for _, link := range f.links {
-		if link == ".git" || path.Base(link) == ".mutcone" {
-			continue
-		}
-		if files[link] || opened[path.Dir(link)] {
-			r.Walked = append(r.Walked, link)
-		} else if i, _ := slices.BinarySearch(r.Files, link+"/"); i < len(r.Files) && within(r.Files[i], link) {
-			r.Entered = append(r.Entered, link)
-		}
-	}
 	return r, lines.Err()
 }
 
@@ -77,48 +63,47 @@ type access struct {
 	opened    bool
 }
 
-type resolved struct {
+type meaning struct {
 	input   string
 	program bool
 }
 
 // resolve remembers its answers, since each mutant's run reads much the same files.
-func (s *Sandbox) resolve(a access) resolved {
+func (b *Box) resolve(a access) meaning {
 	const remembered = 1 << 14 // temporary files have new names in every run
-	found, ok := s.resolved[a]
+	found, ok := b.meanings[a]
 	if !ok {
-		if len(s.resolved) == remembered {
-			clear(s.resolved)
+		if len(b.meanings) == remembered {
+			clear(b.meanings)
 		}
-		found = resolved{s.input(a.cwd, a.name, a.opened), a.opened && isProgram(a.cwd, a.name)}
-		s.resolved[a] = found
+		found = meaning{b.input(a), a.opened && isProgram(a.cwd, a.name)}
+		b.meanings[a] = found
 	}
 	return found
 }
 
-// input returns what a logged name stands for outside the sandbox, or "" if it is only part of the sandbox.
-func (s *Sandbox) input(cwd, name string, opened bool) string {
-	f, absolute := &s.folder, filepath.IsAbs(name)
-	if !absolute {
-		name = filepath.Join(cwd, name)
+// input returns what a logged name stands for outside the box, or "" if it is only part of the box.
+func (b *Box) input(a access) string {
+	name := filepath.Clean(a.name)
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(a.cwd, name)
 	}
-	// Under go test, a relative path that leaves the tree starts from the real one.
-	if rel, err := filepath.Rel(f.root, name); err == nil && (filepath.IsLocal(rel) || !absolute && holds(f.root, cwd)) {
-		name = filepath.Join(f.source, rel)
+	switch {
+	case holds(b.tree.top, name):
+		name = moved(name, b.tree.top, filepath.VolumeName(b.Root)+string(filepath.Separator))
+	case holds(b.home.dir, name):
+		name = moved(name, b.home.dir, b.Sandbox.home)
 	}
-	scratch := filepath.Dir(filepath.Dir(s.Temp))
-	switch rel, err := filepath.Rel(f.source, name); {
-	case err == nil && filepath.IsLocal(rel) && !holds(scratch, name):
+	switch {
+	case b.Scratch.owns(name), IsDevice(name):
+		return ""
+	case holds(b.Root, name):
+		rel, _ := filepath.Rel(b.Root, name)
 		return filepath.ToSlash(rel)
-	case holds(scratch, name), IsDevice(name), !opened && (holds(name, scratch) || holds(name, f.source)):
+	case !a.opened && (holds(name, b.Scratch.Dir) || holds(name, b.Root)):
 		return ""
 	}
-	return filepath.Clean(name)
-}
-
-func holds(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	return name
 }
 
 // IsDevice reports whether an absolute path is the kernel's rather than a stored file.

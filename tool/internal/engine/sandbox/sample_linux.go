@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
 
 type sampler struct {
@@ -43,8 +40,8 @@ func (g *group) sample() (s Sample) {
 		}
 	}
 	g.cpu = max(g.cpu, cpu)
-	s.CPU, s.Asleep = g.cpu, !s.Runnable && len(threads) > 0
-	if s.Asleep && len(pids) == 1 {
+	s.CPU, s.Asleep = g.cpu, !s.Runnable
+	if s.Asleep && len(pids) == 1 && len(threads) > 0 {
 		s.Dormant = dormancy(threads)
 	}
 	return s
@@ -99,23 +96,6 @@ func hearsOthers(thread string, epoll int64) bool {
 		}
 	}
 	return len(info) == 0
-}
-
-// EndStrays kills the processes that left their group, once the sandboxes under scratch are closed.
-// It knows them by what they inherited.
-func EndStrays(scratch string) {
-	entries, _ := os.ReadDir("/proc")
-	for _, e := range entries {
-		pid, err := strconv.Atoi(e.Name())
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		board, _ := os.Readlink("/proc/" + e.Name() + "/fd/" + strconv.Itoa(hook.BoardDescriptor))
-		env, _ := os.ReadFile("/proc/" + e.Name() + "/environ")
-		if strings.HasPrefix(board, scratch+"/") && filepath.Base(board) == SharedFile || bytes.Contains(env, []byte("\x00TMPDIR="+scratch+"/")) {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have exited since
-		}
-	}
 }
 
 func fields(path string) []string {

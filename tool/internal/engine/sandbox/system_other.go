@@ -1,41 +1,12 @@
-//go:build unix && !linux
+//go:build !linux
 
 package sandbox
 
-import (
-	"fmt"
-	"os/exec"
-	"strconv"
-	"syscall"
-	"time"
-)
+// Detect finds out what the kernel offers this process.
+func Detect() Kernel { return Kernel{} }
 
-type sampler struct {
-	taken time.Time
-	last  Sample
-}
-
-// sample asks ps, and so no more than ten times a second.
-func (g *group) sample() Sample {
-	if g.taken.IsZero() {
-		g.taken = time.Now()
-	}
-	if time.Since(g.taken) < 100*time.Millisecond {
-		return g.last
-	}
-	out, _ := exec.Command("ps", "-o", "rss=", "-o", "time=", "-p", strconv.Itoa(g.pid)).Output() // it may have exited
-	var kilobytes int64
-	var minutes, seconds float64
-	_, _ = fmt.Sscanf(string(out), "%d %f:%f", &kilobytes, &minutes, &seconds) // zeros exceed no limit
-	g.taken, g.last = time.Now(), Sample{Memory: kilobytes << 10, CPU: time.Duration((minutes*60 + seconds) * float64(time.Second))}
-	return g.last
-}
-
-// EndStrays needs Linux, like the two below.
-func EndStrays(string) {}
-
-func dieWithParent(*syscall.SysProcAttr) {}
-func confine(_, _ string) error          { return nil }
-
-// Confines reports whether the kernel can make the checkout unwritable.
-func Confines() bool { return false }
+// The rest needs Linux.
+func confine(*Box, bool) (stop func(), err error) { return func() {}, nil }
+func isMainThread() bool                          { return false }
+func findServices() services                      { return services{} }
+func endStrays(string)                            {}

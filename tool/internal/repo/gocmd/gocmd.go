@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -170,15 +169,4 @@ func binaryName(importPath, goos string) string {
 		return name + ".test.exe"
 	}
 	return name + ".test"
-}
-
-// TestCommand returns go test for the package in dir. The binary gets args after the user's flags of go test.
-func (g Go) TestCommand(dir string, args []string) *exec.Cmd {
-	own := slices.IndexFunc(g.Flags.Binary, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })
-	if own < 0 {
-		own = len(g.Flags.Binary)
-	}
-	cmd := exec.Command("go", slices.Concat(g.Flags.forCommand("test", "-vet=off", "-count=1", ".", "-args"), g.Flags.Binary[:own], args, g.Flags.Binary[own:])...)
-	cmd.Dir, cmd.Env = dir, g.Environ()
-	return cmd
 }

@@ -89,7 +89,6 @@ type Memory struct {
 	Verdict *pb.Verdict           // what those in Heard said together; nil if none of them ran the code
 	Heard   map[*load.Tester]bool // need not be asked again; true for those that ran the code. Not to be changed
 	Settled bool                  // nobody need be asked
-	Killer  *pb.Test              // the last one, whether or not its verdict holds
 }
 
 // Recall looks a mutant up.
@@ -106,16 +105,13 @@ func (c *Cache) recall(subject *load.Package, file *pb.File, mutant *pb.Mutant) 
 		}
 		old := c.mutantsOf(older)[mutant.Id]
 		verdict := old.GetVerdict()
-		if best.Killer == nil {
-			best.Killer = verdict.GetKiller()
-		}
 		evidence := c.evidence[verdict.GetEvidence()]
 		if evidence == nil || old.Start != mutant.Start || old.End != mutant.End || old.Replacement != mutant.Replacement ||
 			!bytes.Equal(older.Source, file.Source) {
 			continue
 		}
 		memory := *c.weigh(subject, evidence)
-		if memory.Killer = best.Killer; memory.Settled {
+		if memory.Settled {
 			// weigh has found that all who ran the code would say the same again.
 			memory.Verdict = verdict
 			memory.Settled = merge.Detected(verdict) || len(memory.Heard) == len(subject.Testers)

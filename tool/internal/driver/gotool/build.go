@@ -1,0 +1,115 @@
+package gotool
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+)
+
+// builder links test binaries that have the mutants in them.
+type builder struct {
+	dir      string
+	env      gocmd.Env
+	subjects map[*load.Package]*subject
+	// overlays holds, for each subject, the files that the go command is to compile in place of the checkout's.
+	overlays map[*load.Package]gocmd.Overlay
+	overlay  string // the file that holds them all
+	builds   int
+}
+
+// newBuilder stores the instrumented files and package hook in dir.
+func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder, error) {
+	b := &builder{
+		dir: dir, env: env, overlay: filepath.Join(dir, "overlay.json"),
+		subjects: map[*load.Package]*subject{}, overlays: map[*load.Package]gocmd.Overlay{},
+	}
+	sources := filepath.Join(dir, "_src") // ./... passes over it, should it lie in the checkout
+	if err := os.CopyFS(sources, hook.Source); err != nil {
+		return nil, err
+	}
+	hookFiles, err := fs.Glob(hook.Source, "*")
+	if err != nil {
+		return nil, err
+	}
+	all := gocmd.Overlay{}
+	for _, s := range subjects {
+		own := gocmd.Overlay{}
+		add := func(path, stored string) { own[path], all[path] = stored, stored }
+		for _, name := range hookFiles {
+			add(filepath.Join(s.Module.Dir, hookFolder, name), filepath.Join(sources, name))
+		}
+		for rel, content := range s.rewritten {
+			stored := filepath.Join(sources, strconv.Itoa(len(all))+".go")
+			if err := os.WriteFile(stored, content, 0o600); err != nil {
+				return nil, err
+			}
+			add(filepath.Join(root, rel), stored)
+		}
+		b.subjects[s.Package], b.overlays[s.Package], s.rewritten = s, own, nil
+	}
+	return b, all.Write(b.overlay)
+}
+
+// catalogues returns those of the subjects that a package's tests link or may build.
+func (b *builder) catalogues(t *load.Tester) (all []*pb.Catalogue) {
+	for _, p := range t.Subjects {
+		if s := b.subjects[p]; s != nil {
+			all = append(all, s.catalogue)
+		}
+	}
+	return all
+}
+
+// build links the binaries that are missing, with one go command for each module or workspace.
+func (b *builder) build(ctx context.Context, batch []*testPackage) error {
+	byBuild := map[string][]*testPackage{}
+	for _, t := range batch {
+		if t.binary == "" && t.broken == nil {
+			byBuild[t.Go.Dir] = append(byBuild[t.Go.Dir], t)
+		}
+	}
+	for _, group := range byBuild {
+		if err := b.link(ctx, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// link halves a group that does not build, so that only the packages at fault are marked as broken.
+func (b *builder) link(ctx context.Context, group []*testPackage) error {
+	var importPaths []string
+	for _, t := range group {
+		importPaths = append(importPaths, t.ImportPath)
+	}
+	b.builds++
+	dir := filepath.Join(b.dir, "bin", strconv.Itoa(b.builds))
+	binaries, broken := group[0].Go.BuildTests(ctx, b.overlay, dir, b.env, importPaths)
+	switch {
+	case broken == nil:
+		for i, t := range group {
+			t.binary = binaries[i]
+		}
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(group) > 1:
+		if err := b.link(ctx, group[:len(group)/2]); err != nil {
+			return err
+		}
+		return b.link(ctx, group[len(group)/2:])
+	}
+	if _, err := group[0].Go.BuildTests(ctx, "", dir, b.env, importPaths); err != nil {
+		return fmt.Errorf("the tests do not build: %w", err)
+	}
+	group[0].broken = broken
+	return nil
+}

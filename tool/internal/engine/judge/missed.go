@@ -1,0 +1,122 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
+)
+
+// describe gives the missed mutants their verdicts, which name the tests that ran their code.
+func (s *Suite) describe(ctx context.Context, hearings []*hearing) error {
+	missed := slices.DeleteFunc(slices.Clone(hearings), func(h *hearing) bool { return !h.missed || h.verdict != nil })
+	if len(missed) == 0 {
+		return nil
+	}
+	tests, err := s.testsNear(ctx, missed)
+	if err == nil {
+		err = each(ctx, s, tests, func(ctx context.Context, t *test) error {
+			_, err := s.probeAlone(ctx, t)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return each(ctx, s, missed, func(ctx context.Context, h *hearing) (err error) {
+		h.verdict, err = s.verdictOfMiss(ctx, h, tests)
+		return err
+	})
+}
+
+// testsNear returns the tests that may run the code of some mutants. Each must then be probed alone, since a sync.Once
+// or a cache credits only the first test in a process. With few mutants, most tests can be ruled out in groups.
+func (s *Suite) testsNear(ctx context.Context, missed []*hearing) ([]*test, error) {
+	if s.plain || s.Indivisible || !s.healthOf(&s.binary).usable() {
+		return nil, nil
+	}
+	unusable := s.members(func(t *test) bool { return t.state == flaky || t.state == failing })
+	reached := slices.DeleteFunc(slices.Clone(missed), func(h *hearing) bool { return !s.whole.Seen.reaches(h.Mutant) })
+	if len(reached) == 0 {
+		return unusable, nil
+	}
+	usable := s.members(func(t *test) bool { return t.usable() })
+	if len(usable) < 3*groupSize || len(reached) > len(usable) {
+		return append(usable, unusable...), nil
+	}
+	unprobed := slices.DeleteFunc(slices.Clone(usable), func(t *test) bool { return s.groups[t] != nil })
+	err := each(ctx, s, slices.Collect(slices.Chunk(unprobed, groupSize)), func(ctx context.Context, group []*test) error {
+		trial := Trial{Probe: true}
+		for _, t := range group {
+			trial.Only = append(trial.Only, t.name)
+		}
+		o, _, err := s.run(ctx, trial)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, t := range group {
+			s.groups[t] = o
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	far := map[*Outcome]bool{}
+	for _, t := range usable {
+		if o := s.groups[t]; !far[o] {
+			far[o] = o.Passed && !slices.ContainsFunc(reached, func(h *hearing) bool { return o.Seen.reaches(h.Mutant) })
+		}
+	}
+	return append(slices.DeleteFunc(usable, func(t *test) bool { return far[s.groups[t]] }), unusable...), nil
+}
+
+func (s *Suite) verdictOfMiss(ctx context.Context, h *hearing, probed []*test) (*pb.Verdict, error) {
+	usable := s.healthOf(&s.binary).usable()
+	if s.plain && usable {
+		return &pb.Verdict{Status: pb.Status_SURVIVED}, nil
+	}
+	v := &pb.Verdict{Status: pb.Status_SURVIVED}
+	reached := s.plain || s.whole.Seen.reaches(h.Mutant)
+	var passedWith, unreliable bool // some test that ran the code passed; only one that fails anyway may have noticed
+	for _, t := range probed {
+		seen, state := t.alone.value.Seen, s.healthOf(t).state
+		if !seen.reaches(h.Mutant) || state < flaky && !reached { // what a test does only when alone, go test never sees
+			continue
+		}
+		v.Tests = append(v.Tests, s.name(t))
+		if state == flaky && seen.infects(h.Mutant) {
+			passes, err := s.everPasses(ctx, h.Mutant, t)
+			if err != nil {
+				return nil, err
+			}
+			unreliable = unreliable || !passes
+		}
+		passedWith = passedWith || state != failing
+	}
+	switch infected := s.whole.Seen.infects; {
+	case !reached && v.Tests == nil:
+		return &pb.Verdict{Status: pb.Status_NOT_COVERED}, nil
+	case !usable || unreliable || !passedWith && !reached:
+		v.Status = pb.Status_FLAKY
+	case !reached:
+	case !infected(h.Mutant):
+		v.Infection = pb.Infection_NEVER_DIFFERED
+	case h.Switch.InfectionBits != 0:
+		v.Infection = pb.Infection_DIFFERED
+	}
+	slices.SortFunc(v.Tests, func(a, b *pb.Test) int { return cmp.Compare(a.Name, b.Name) })
+	v.Tests, v.TestCount = v.Tests[:min(len(v.Tests), merge.MaxTests)], uint32(len(v.Tests))
+	return v, nil
+}
+
+func (s *Suite) everPasses(ctx context.Context, m *Mutant, t *test) (bool, error) {
+	for range flakyTries {
+		o, _, err := s.run(ctx, Trial{Mutant: m, Only: []string{t.name}})
+		if err != nil || o.Passed || o.Hang != "" {
+			return err == nil && o.Passed, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,5 @@
+package sandbox
+
+import "golang.org/x/sys/unix"
+
+func init() { watches[unix.SYS_RENAMEAT] = watches[unix.SYS_RENAMEAT2] }

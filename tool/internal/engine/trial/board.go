@@ -1,0 +1,106 @@
+package trial
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
+	"github.com/mutcone/mutcone/tool/internal/engine/judge"
+)
+
+// board is mutcone's side of the memory that it shares with a test process.
+type board struct {
+	*hook.Board
+	path    string
+	unmap   func() error
+	indexed *Switched // whose packages Index holds
+}
+
+// open maps the file at path, unless it has done so already.
+func (b *board) open(path string) error {
+	if b.path == path {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := errors.Join(b.close(), file.Truncate(int64(hook.BoardSize))); err != nil {
+		return err
+	}
+	if b.Board, b.unmap, err = hook.Map(file.Fd()); err == nil {
+		b.path = path
+	}
+	return err
+}
+
+func (b *board) close() (err error) {
+	if b.path != "" {
+		err = b.unmap()
+	}
+	*b = board{}
+	return err
+}
+
+// set readies the board for a trial.
+func (b *board) set(s *Switched, t judge.Trial) {
+	b.Probing, b.Active, b.Variant, b.Work = 0, 0, 0, hook.Work{}
+	if m := t.Mutant; m != nil {
+		b.Active, b.Variant = hook.PackageKey(m.File.ImportPath)+hook.Key(m.Switch.Site), m.Switch.Variant
+	}
+	if !t.Probe {
+		return
+	}
+	b.Probing = 1
+	clear(b.Cells[:s.cells])
+	if b.indexed != s {
+		if b.indexed != nil {
+			clear(b.Index[:])
+		}
+		for pkg, base := range s.bases {
+			*b.Find(pkg) = hook.Entry{Package: pkg, Base: uint64(base)}
+		}
+		b.indexed = s
+	}
+}
+
+// watcher adds the counters to each sample of a running process. A loop that counts to a bound is sure to end,
+// and is left out unless inHeader says that the mutant may have broken its counting.
+func (b *board) watcher(inHeader func() bool) func(*judge.Sample) {
+	var last [len(b.Rounds)]uint64
+	return func(s *judge.Sample) {
+		const long = 1000 // only then is it worth parsing the file
+		s.Visits = atomic.LoadUint64(&b.Visits)
+		for i := range last {
+			rounds := atomic.LoadUint64(&b.Rounds[i])
+			if rounds > last[i] && rounds > max(s.Rounds, long) && (i < hook.Counters || inHeader()) {
+				s.Rounds = rounds
+			}
+			last[i] = rounds
+		}
+		s.InHeader = s.Rounds > 0 && inHeader()
+	}
+}
+
+// collect reads the board after the process has ended.
+func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
+	o.Reached = b.Visits != 0
+	for _, n := range b.Ticks {
+		o.Cost.Ticks += n
+	}
+	if !t.Probe {
+		return
+	}
+	o.Cost.Rounds = max(b.Longest, slices.Max(b.Rounds[:]))
+	for i, c := range b.Cells[:s.cells] {
+		if c.Open != 0 {
+			c.Bits = ^uint32(0) // the original panicked where a mutant might not
+		}
+		if c.Bits != 0 {
+			o.Seen = append(o.Seen, judge.SeenCell{Cell: uint32(i), Bits: c.Bits})
+		}
+	}
+}
