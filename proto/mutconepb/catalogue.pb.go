@@ -144,7 +144,9 @@ type Catalogue struct {
 	// Sorted by path. Files without mutants are left out.
 	Files []*File `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
 	// How many run-time switches the instrumented package holds.
-	Sites         uint32 `protobuf:"varint,3,opt,name=sites,proto3" json:"sites,omitempty"`
+	Sites uint32 `protobuf:"varint,3,opt,name=sites,proto3" json:"sites,omitempty"`
+	// Under a build system: the files that were up for mutation, but that build constraints leave out.
+	Unbuilt       []string `protobuf:"bytes,4,rep,name=unbuilt,proto3" json:"unbuilt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +200,13 @@ func (x *Catalogue) GetSites() uint32 {
 		return x.Sites
 	}
 	return 0
+}
+
+func (x *Catalogue) GetUnbuilt() []string {
+	if x != nil {
+		return x.Unbuilt
+	}
+	return nil
 }
 
 // File is one source file and its mutants.
@@ -308,7 +317,9 @@ type Mutant struct {
 	// Set in a catalogue, unless the mutant is ignored or needs a build of its own.
 	Switch *Switch `protobuf:"bytes,9,opt,name=switch,proto3" json:"switch,omitempty"`
 	// Always set in a report, except in an estimate. In a catalogue, set only for ignored mutants.
-	Verdict       *Verdict `protobuf:"bytes,10,opt,name=verdict,proto3" json:"verdict,omitempty"`
+	Verdict *Verdict `protobuf:"bytes,10,opt,name=verdict,proto3" json:"verdict,omitempty"`
+	// Set for a lost kill: the test that detected the mutant at the merge base.
+	BaseKiller    *Test `protobuf:"bytes,11,opt,name=base_killer,json=baseKiller,proto3" json:"base_killer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +424,13 @@ func (x *Mutant) GetVerdict() *Verdict {
 	return nil
 }
 
+func (x *Mutant) GetBaseKiller() *Test {
+	if x != nil {
+		return x.BaseKiller
+	}
+	return nil
+}
+
 // Switch says how to turn a mutant on in the instrumented build, and how to read its probe.
 type Switch struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -421,7 +439,9 @@ type Switch struct {
 	// The probe bits which show that the mutant would have changed a value; 0 if the probe cannot tell.
 	InfectionBits uint32 `protobuf:"varint,3,opt,name=infection_bits,json=infectionBits,proto3" json:"infection_bits,omitempty"`
 	// The enclosing declaration compares the time, to a microsecond or finer.
-	RacesClock    bool `protobuf:"varint,4,opt,name=races_clock,json=racesClock,proto3" json:"races_clock,omitempty"`
+	RacesClock bool `protobuf:"varint,4,opt,name=races_clock,json=racesClock,proto3" json:"races_clock,omitempty"`
+	// All that matters is whether a test runs the site: the mutant is a coverage probe.
+	OnlyReach     bool `protobuf:"varint,5,opt,name=only_reach,json=onlyReach,proto3" json:"only_reach,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -480,6 +500,13 @@ func (x *Switch) GetInfectionBits() uint32 {
 func (x *Switch) GetRacesClock() bool {
 	if x != nil {
 		return x.RacesClock
+	}
+	return false
+}
+
+func (x *Switch) GetOnlyReach() bool {
+	if x != nil {
+		return x.OnlyReach
 	}
 	return false
 }
@@ -640,12 +667,13 @@ var File_proto_catalogue_proto protoreflect.FileDescriptor
 
 const file_proto_catalogue_proto_rawDesc = "" +
 	"\n" +
-	"\x15proto/catalogue.proto\x12\amutcone\x1a\x11proto/scope.proto\"g\n" +
+	"\x15proto/catalogue.proto\x12\amutcone\x1a\x11proto/scope.proto\"\x81\x01\n" +
 	"\tCatalogue\x12\x1f\n" +
 	"\vimport_path\x18\x01 \x01(\tR\n" +
 	"importPath\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.mutcone.FileR\x05files\x12\x14\n" +
-	"\x05sites\x18\x03 \x01(\rR\x05sites\"\xc2\x01\n" +
+	"\x05sites\x18\x03 \x01(\rR\x05sites\x12\x18\n" +
+	"\aunbuilt\x18\x04 \x03(\tR\aunbuilt\"\xc2\x01\n" +
 	"\x04File\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1f\n" +
 	"\vimport_path\x18\x02 \x01(\tR\n" +
@@ -653,7 +681,7 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x06source\x18\x03 \x01(\fR\x06source\x12)\n" +
 	"\amutants\x18\x04 \x03(\v2\x0f.mutcone.MutantR\amutants\x12(\n" +
 	"\x05lines\x18\x05 \x03(\v2\x12.mutcone.LineRangeR\x05lines\x12\x18\n" +
-	"\apartial\x18\x06 \x01(\bR\apartial\"\x99\x02\n" +
+	"\apartial\x18\x06 \x01(\bR\apartial\"\xc9\x02\n" +
 	"\x06Mutant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amutator\x18\x02 \x01(\tR\amutator\x12\x1a\n" +
@@ -665,13 +693,17 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x06column\x18\b \x01(\rR\x06column\x12'\n" +
 	"\x06switch\x18\t \x01(\v2\x0f.mutcone.SwitchR\x06switch\x12*\n" +
 	"\averdict\x18\n" +
-	" \x01(\v2\x10.mutcone.VerdictR\averdict\"~\n" +
+	" \x01(\v2\x10.mutcone.VerdictR\averdict\x12.\n" +
+	"\vbase_killer\x18\v \x01(\v2\r.mutcone.TestR\n" +
+	"baseKiller\"\x9d\x01\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
 	"\x0einfection_bits\x18\x03 \x01(\rR\rinfectionBits\x12\x1f\n" +
 	"\vraces_clock\x18\x04 \x01(\bR\n" +
-	"racesClock\"\x83\x02\n" +
+	"racesClock\x12\x1d\n" +
+	"\n" +
+	"only_reach\x18\x05 \x01(\bR\tonlyReach\"\x83\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +
@@ -725,20 +757,21 @@ var file_proto_catalogue_proto_goTypes = []any{
 	(*LineRange)(nil), // 8: mutcone.LineRange
 }
 var file_proto_catalogue_proto_depIdxs = []int32{
-	3, // 0: mutcone.Catalogue.files:type_name -> mutcone.File
-	4, // 1: mutcone.File.mutants:type_name -> mutcone.Mutant
-	8, // 2: mutcone.File.lines:type_name -> mutcone.LineRange
-	5, // 3: mutcone.Mutant.switch:type_name -> mutcone.Switch
-	6, // 4: mutcone.Mutant.verdict:type_name -> mutcone.Verdict
-	0, // 5: mutcone.Verdict.status:type_name -> mutcone.Status
-	7, // 6: mutcone.Verdict.killer:type_name -> mutcone.Test
-	7, // 7: mutcone.Verdict.tests:type_name -> mutcone.Test
-	1, // 8: mutcone.Verdict.infection:type_name -> mutcone.Infection
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	3,  // 0: mutcone.Catalogue.files:type_name -> mutcone.File
+	4,  // 1: mutcone.File.mutants:type_name -> mutcone.Mutant
+	8,  // 2: mutcone.File.lines:type_name -> mutcone.LineRange
+	5,  // 3: mutcone.Mutant.switch:type_name -> mutcone.Switch
+	6,  // 4: mutcone.Mutant.verdict:type_name -> mutcone.Verdict
+	7,  // 5: mutcone.Mutant.base_killer:type_name -> mutcone.Test
+	0,  // 6: mutcone.Verdict.status:type_name -> mutcone.Status
+	7,  // 7: mutcone.Verdict.killer:type_name -> mutcone.Test
+	7,  // 8: mutcone.Verdict.tests:type_name -> mutcone.Test
+	1,  // 9: mutcone.Verdict.infection:type_name -> mutcone.Infection
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_proto_catalogue_proto_init() }

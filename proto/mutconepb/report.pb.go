@@ -73,7 +73,7 @@ func (x Basis_Reach) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Basis_Reach.Descriptor instead.
 func (Basis_Reach) EnumDescriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{5, 0}
+	return file_proto_report_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // Report is the stored outcome of a run. It holds no timing, and no path that depends on where the checkout lies.
@@ -100,6 +100,12 @@ type Report struct {
 	Narrowed bool `protobuf:"varint,10,opt,name=narrowed,proto3" json:"narrowed,omitempty"`
 	// What the verdicts rest on.
 	Cache *Cache `protobuf:"bytes,11,opt,name=cache,proto3" json:"cache,omitempty"`
+	// Warnings, and what the run left out; sorted.
+	Notes []*Note `protobuf:"bytes,12,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Set if a diff run may compare changed tests with this report.
+	Baseline *Baseline `protobuf:"bytes,13,opt,name=baseline,proto3" json:"baseline,omitempty"`
+	// The runs that a diff run's report was put together from. Only the cache reads them.
+	Runs []*Report `protobuf:"bytes,14,rep,name=runs,proto3" json:"runs,omitempty"`
 	// The last field of a stored file: the SHA-256 of the bytes before it. Unset in memory.
 	Checksum      []byte `protobuf:"bytes,15,opt,name=checksum,proto3" json:"checksum,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -213,6 +219,27 @@ func (x *Report) GetCache() *Cache {
 	return nil
 }
 
+func (x *Report) GetNotes() []*Note {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *Report) GetBaseline() *Baseline {
+	if x != nil {
+		return x.Baseline
+	}
+	return nil
+}
+
+func (x *Report) GetRuns() []*Report {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
 func (x *Report) GetChecksum() []byte {
 	if x != nil {
 		return x.Checksum
@@ -221,10 +248,14 @@ func (x *Report) GetChecksum() []byte {
 }
 
 type Diff struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Ref           string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
-	MergeBase     string                 `protobuf:"bytes,2,opt,name=merge_base,json=mergeBase,proto3" json:"merge_base,omitempty"`
-	ChangedFiles  uint32                 `protobuf:"varint,3,opt,name=changed_files,json=changedFiles,proto3" json:"changed_files,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Ref          string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	MergeBase    string                 `protobuf:"bytes,2,opt,name=merge_base,json=mergeBase,proto3" json:"merge_base,omitempty"`
+	ChangedFiles uint32                 `protobuf:"varint,3,opt,name=changed_files,json=changedFiles,proto3" json:"changed_files,omitempty"`
+	// Every changed line of Go, and the changed data of tests.
+	Account []*ChangedLines `protobuf:"bytes,4,rep,name=account,proto3" json:"account,omitempty"`
+	// Set if changed tests were compared with the base.
+	Comparison    *Comparison `protobuf:"bytes,5,opt,name=comparison,proto3" json:"comparison,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -280,6 +311,148 @@ func (x *Diff) GetChangedFiles() uint32 {
 	return 0
 }
 
+func (x *Diff) GetAccount() []*ChangedLines {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *Diff) GetComparison() *Comparison {
+	if x != nil {
+		return x.Comparison
+	}
+	return nil
+}
+
+// Comparison sums up how the changed tests do beside the base's. Its lost kills are the mutants with a base_killer.
+type Comparison struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// No other code changed, so the report has the mutants of the code of those tests.
+	TestsAlone bool `protobuf:"varint,1,opt,name=tests_alone,json=testsAlone,proto3" json:"tests_alone,omitempty"`
+	// With tests_alone: how many of those the base missed.
+	NewlyKilled uint32 `protobuf:"varint,2,opt,name=newly_killed,json=newlyKilled,proto3" json:"newly_killed,omitempty"`
+	// The base's verdicts came from its stored report.
+	StoredBase    bool `protobuf:"varint,3,opt,name=stored_base,json=storedBase,proto3" json:"stored_base,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Comparison) Reset() {
+	*x = Comparison{}
+	mi := &file_proto_report_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Comparison) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Comparison) ProtoMessage() {}
+
+func (x *Comparison) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Comparison.ProtoReflect.Descriptor instead.
+func (*Comparison) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Comparison) GetTestsAlone() bool {
+	if x != nil {
+		return x.TestsAlone
+	}
+	return false
+}
+
+func (x *Comparison) GetNewlyKilled() uint32 {
+	if x != nil {
+		return x.NewlyKilled
+	}
+	return 0
+}
+
+func (x *Comparison) GetStoredBase() bool {
+	if x != nil {
+		return x.StoredBase
+	}
+	return false
+}
+
+// Baseline marks the report of a run that tested every package below a folder, in a checkout without edits.
+type Baseline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Slash-separated and relative to the repository root.
+	Dir string `protobuf:"bytes,1,opt,name=dir,proto3" json:"dir,omitempty"`
+	// The modules below it that the run left out, likewise.
+	Except []string `protobuf:"bytes,2,rep,name=except,proto3" json:"except,omitempty"`
+	// A digest of the settings that choose mutants and tests.
+	Settings      []byte `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Baseline) Reset() {
+	*x = Baseline{}
+	mi := &file_proto_report_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Baseline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Baseline) ProtoMessage() {}
+
+func (x *Baseline) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Baseline.ProtoReflect.Descriptor instead.
+func (*Baseline) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Baseline) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *Baseline) GetExcept() []string {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *Baseline) GetSettings() []byte {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
 type Shard struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// From 0.
@@ -293,7 +466,7 @@ type Shard struct {
 
 func (x *Shard) Reset() {
 	*x = Shard{}
-	mi := &file_proto_report_proto_msgTypes[2]
+	mi := &file_proto_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -305,7 +478,7 @@ func (x *Shard) String() string {
 func (*Shard) ProtoMessage() {}
 
 func (x *Shard) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[2]
+	mi := &file_proto_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -318,7 +491,7 @@ func (x *Shard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shard.ProtoReflect.Descriptor instead.
 func (*Shard) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{2}
+	return file_proto_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Shard) GetIndex() uint32 {
@@ -358,7 +531,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_proto_report_proto_msgTypes[3]
+	mi := &file_proto_report_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -370,7 +543,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[3]
+	mi := &file_proto_report_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -383,7 +556,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{3}
+	return file_proto_report_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Settings) GetGoTestFlags() []string {
@@ -428,7 +601,7 @@ type Cache struct {
 
 func (x *Cache) Reset() {
 	*x = Cache{}
-	mi := &file_proto_report_proto_msgTypes[4]
+	mi := &file_proto_report_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -440,7 +613,7 @@ func (x *Cache) String() string {
 func (*Cache) ProtoMessage() {}
 
 func (x *Cache) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[4]
+	mi := &file_proto_report_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -453,7 +626,7 @@ func (x *Cache) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cache.ProtoReflect.Descriptor instead.
 func (*Cache) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{4}
+	return file_proto_report_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Cache) GetBases() []*Basis {
@@ -500,7 +673,7 @@ type Basis struct {
 
 func (x *Basis) Reset() {
 	*x = Basis{}
-	mi := &file_proto_report_proto_msgTypes[5]
+	mi := &file_proto_report_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +685,7 @@ func (x *Basis) String() string {
 func (*Basis) ProtoMessage() {}
 
 func (x *Basis) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[5]
+	mi := &file_proto_report_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +698,7 @@ func (x *Basis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Basis.ProtoReflect.Descriptor instead.
 func (*Basis) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{5}
+	return file_proto_report_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Basis) GetId() uint64 {
@@ -598,7 +771,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_proto_report_proto_msgTypes[6]
+	mi := &file_proto_report_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -610,7 +783,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[6]
+	mi := &file_proto_report_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -623,7 +796,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{6}
+	return file_proto_report_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Evidence) GetId() uint64 {
@@ -651,7 +824,7 @@ var File_proto_report_proto protoreflect.FileDescriptor
 
 const file_proto_report_proto_rawDesc = "" +
 	"\n" +
-	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\"\xac\x03\n" +
+	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\x1a\x11proto/scope.proto\"\xa5\x04\n" +
 	"\x06Report\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.mutcone.FileR\x05files\x12,\n" +
@@ -666,13 +839,31 @@ const file_proto_report_proto_rawDesc = "" +
 	"\bestimate\x18\t \x01(\bR\bestimate\x12\x1a\n" +
 	"\bnarrowed\x18\n" +
 	" \x01(\bR\bnarrowed\x12$\n" +
-	"\x05cache\x18\v \x01(\v2\x0e.mutcone.CacheR\x05cache\x12\x1a\n" +
-	"\bchecksum\x18\x0f \x01(\fR\bchecksum\"\\\n" +
+	"\x05cache\x18\v \x01(\v2\x0e.mutcone.CacheR\x05cache\x12#\n" +
+	"\x05notes\x18\f \x03(\v2\r.mutcone.NoteR\x05notes\x12-\n" +
+	"\bbaseline\x18\r \x01(\v2\x11.mutcone.BaselineR\bbaseline\x12#\n" +
+	"\x04runs\x18\x0e \x03(\v2\x0f.mutcone.ReportR\x04runs\x12\x1a\n" +
+	"\bchecksum\x18\x0f \x01(\fR\bchecksum\"\xc2\x01\n" +
 	"\x04Diff\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
 	"merge_base\x18\x02 \x01(\tR\tmergeBase\x12#\n" +
-	"\rchanged_files\x18\x03 \x01(\rR\fchangedFiles\"I\n" +
+	"\rchanged_files\x18\x03 \x01(\rR\fchangedFiles\x12/\n" +
+	"\aaccount\x18\x04 \x03(\v2\x15.mutcone.ChangedLinesR\aaccount\x123\n" +
+	"\n" +
+	"comparison\x18\x05 \x01(\v2\x13.mutcone.ComparisonR\n" +
+	"comparison\"q\n" +
+	"\n" +
+	"Comparison\x12\x1f\n" +
+	"\vtests_alone\x18\x01 \x01(\bR\n" +
+	"testsAlone\x12!\n" +
+	"\fnewly_killed\x18\x02 \x01(\rR\vnewlyKilled\x12\x1f\n" +
+	"\vstored_base\x18\x03 \x01(\bR\n" +
+	"storedBase\"P\n" +
+	"\bBaseline\x12\x10\n" +
+	"\x03dir\x18\x01 \x01(\tR\x03dir\x12\x16\n" +
+	"\x06except\x18\x02 \x03(\tR\x06except\x12\x1a\n" +
+	"\bsettings\x18\x03 \x01(\fR\bsettings\"I\n" +
 	"\x05Shard\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\x12\x14\n" +
@@ -724,37 +915,46 @@ func file_proto_report_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_report_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_proto_report_proto_goTypes = []any{
-	(Basis_Reach)(0), // 0: mutcone.Basis.Reach
-	(*Report)(nil),   // 1: mutcone.Report
-	(*Diff)(nil),     // 2: mutcone.Diff
-	(*Shard)(nil),    // 3: mutcone.Shard
-	(*Settings)(nil), // 4: mutcone.Settings
-	(*Cache)(nil),    // 5: mutcone.Cache
-	(*Basis)(nil),    // 6: mutcone.Basis
-	(*Evidence)(nil), // 7: mutcone.Evidence
-	nil,              // 8: mutcone.Cache.CataloguesEntry
-	(*File)(nil),     // 9: mutcone.File
-	(*Problem)(nil),  // 10: mutcone.Problem
+	(Basis_Reach)(0),     // 0: mutcone.Basis.Reach
+	(*Report)(nil),       // 1: mutcone.Report
+	(*Diff)(nil),         // 2: mutcone.Diff
+	(*Comparison)(nil),   // 3: mutcone.Comparison
+	(*Baseline)(nil),     // 4: mutcone.Baseline
+	(*Shard)(nil),        // 5: mutcone.Shard
+	(*Settings)(nil),     // 6: mutcone.Settings
+	(*Cache)(nil),        // 7: mutcone.Cache
+	(*Basis)(nil),        // 8: mutcone.Basis
+	(*Evidence)(nil),     // 9: mutcone.Evidence
+	nil,                  // 10: mutcone.Cache.CataloguesEntry
+	(*File)(nil),         // 11: mutcone.File
+	(*Problem)(nil),      // 12: mutcone.Problem
+	(*Note)(nil),         // 13: mutcone.Note
+	(*ChangedLines)(nil), // 14: mutcone.ChangedLines
 }
 var file_proto_report_proto_depIdxs = []int32{
-	9,  // 0: mutcone.Report.files:type_name -> mutcone.File
-	10, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
+	11, // 0: mutcone.Report.files:type_name -> mutcone.File
+	12, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
 	2,  // 2: mutcone.Report.diff:type_name -> mutcone.Diff
-	3,  // 3: mutcone.Report.shard:type_name -> mutcone.Shard
-	4,  // 4: mutcone.Report.settings:type_name -> mutcone.Settings
-	5,  // 5: mutcone.Report.cache:type_name -> mutcone.Cache
-	6,  // 6: mutcone.Cache.bases:type_name -> mutcone.Basis
-	7,  // 7: mutcone.Cache.evidence:type_name -> mutcone.Evidence
-	8,  // 8: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
-	0,  // 9: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
-	10, // 10: mutcone.Basis.problems:type_name -> mutcone.Problem
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	5,  // 3: mutcone.Report.shard:type_name -> mutcone.Shard
+	6,  // 4: mutcone.Report.settings:type_name -> mutcone.Settings
+	7,  // 5: mutcone.Report.cache:type_name -> mutcone.Cache
+	13, // 6: mutcone.Report.notes:type_name -> mutcone.Note
+	4,  // 7: mutcone.Report.baseline:type_name -> mutcone.Baseline
+	1,  // 8: mutcone.Report.runs:type_name -> mutcone.Report
+	14, // 9: mutcone.Diff.account:type_name -> mutcone.ChangedLines
+	3,  // 10: mutcone.Diff.comparison:type_name -> mutcone.Comparison
+	8,  // 11: mutcone.Cache.bases:type_name -> mutcone.Basis
+	9,  // 12: mutcone.Cache.evidence:type_name -> mutcone.Evidence
+	10, // 13: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
+	0,  // 14: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
+	12, // 15: mutcone.Basis.problems:type_name -> mutcone.Problem
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_proto_report_proto_init() }
@@ -764,13 +964,14 @@ func file_proto_report_proto_init() {
 	}
 	file_proto_catalogue_proto_init()
 	file_proto_result_proto_init()
+	file_proto_scope_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_report_proto_rawDesc), len(file_proto_report_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

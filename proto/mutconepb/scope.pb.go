@@ -20,6 +20,85 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type ChangedLines_Outcome int32
+
+const (
+	ChangedLines_OUTCOME_UNSPECIFIED ChangedLines_Outcome = 0
+	// They have a mutant with a verdict.
+	ChangedLines_MEASURED ChangedLines_Outcome = 1
+	// All their mutants are ignored.
+	ChangedLines_IGNORED ChangedLines_Outcome = 2
+	// Not measured: no mutator fits them.
+	ChangedLines_NO_MUTANT ChangedLines_Outcome = 3
+	// Not measured: they are gone. The lines are those of the merge base.
+	ChangedLines_DELETED ChangedLines_Outcome = 4
+	// Not measured: the user's arguments or settings leave them out.
+	ChangedLines_LEFT_OUT ChangedLines_Outcome = 5
+	// Not measured: this run could not build them. That fails any gate.
+	ChangedLines_NOT_BUILT ChangedLines_Outcome = 6
+	// Tests or their data, compared with the base or in no need of that.
+	ChangedLines_TESTS ChangedLines_Outcome = 7
+	// Not measured: tests or their data that may have lost a kill.
+	ChangedLines_NOT_COMPARED ChangedLines_Outcome = 8
+	// Comments, blank lines and brackets among other changed lines, the signature of a new function, and the head of a new file.
+	ChangedLines_NO_CODE ChangedLines_Outcome = 9
+)
+
+// Enum value maps for ChangedLines_Outcome.
+var (
+	ChangedLines_Outcome_name = map[int32]string{
+		0: "OUTCOME_UNSPECIFIED",
+		1: "MEASURED",
+		2: "IGNORED",
+		3: "NO_MUTANT",
+		4: "DELETED",
+		5: "LEFT_OUT",
+		6: "NOT_BUILT",
+		7: "TESTS",
+		8: "NOT_COMPARED",
+		9: "NO_CODE",
+	}
+	ChangedLines_Outcome_value = map[string]int32{
+		"OUTCOME_UNSPECIFIED": 0,
+		"MEASURED":            1,
+		"IGNORED":             2,
+		"NO_MUTANT":           3,
+		"DELETED":             4,
+		"LEFT_OUT":            5,
+		"NOT_BUILT":           6,
+		"TESTS":               7,
+		"NOT_COMPARED":        8,
+		"NO_CODE":             9,
+	}
+)
+
+func (x ChangedLines_Outcome) Enum() *ChangedLines_Outcome {
+	p := new(ChangedLines_Outcome)
+	*p = x
+	return p
+}
+
+func (x ChangedLines_Outcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ChangedLines_Outcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_proto_scope_proto_enumTypes[0].Descriptor()
+}
+
+func (ChangedLines_Outcome) Type() protoreflect.EnumType {
+	return &file_proto_scope_proto_enumTypes[0]
+}
+
+func (x ChangedLines_Outcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ChangedLines_Outcome.Descriptor instead.
+func (ChangedLines_Outcome) EnumDescriptor() ([]byte, []int) {
+	return file_proto_scope_proto_rawDescGZIP(), []int{1, 0}
+}
+
 // Scope names the lines that a change puts up for mutation.
 type Scope struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -29,7 +108,11 @@ type Scope struct {
 	// Sorted by dir.
 	Packages []*PackageScope `protobuf:"bytes,3,rep,name=packages,proto3" json:"packages,omitempty"`
 	// How many Go files the change touched, test files included.
-	ChangedFiles  uint32 `protobuf:"varint,4,opt,name=changed_files,json=changedFiles,proto3" json:"changed_files,omitempty"`
+	ChangedFiles uint32 `protobuf:"varint,4,opt,name=changed_files,json=changedFiles,proto3" json:"changed_files,omitempty"`
+	// Every changed line, as far as git and the syntax tell. A run then finds which of them have mutants.
+	Account []*ChangedLines `protobuf:"bytes,5,rep,name=account,proto3" json:"account,omitempty"`
+	// What the change does to mutcone's own checks.
+	Notes         []*Note `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,6 +175,153 @@ func (x *Scope) GetChangedFiles() uint32 {
 	return 0
 }
 
+func (x *Scope) GetAccount() []*ChangedLines {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *Scope) GetNotes() []*Note {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// ChangedLines says what became of some changed lines of one file. A list of them is sorted by path, outcome and reason.
+type ChangedLines struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Slash-separated and relative to the repository root.
+	Path    string               `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Outcome ChangedLines_Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=mutcone.ChangedLines_Outcome" json:"outcome,omitempty"`
+	Reason  string               `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Sorted and disjoint. Empty for a file that is not Go, and for tests that only lost lines.
+	Lines         []*LineRange `protobuf:"bytes,4,rep,name=lines,proto3" json:"lines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangedLines) Reset() {
+	*x = ChangedLines{}
+	mi := &file_proto_scope_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangedLines) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangedLines) ProtoMessage() {}
+
+func (x *ChangedLines) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_scope_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangedLines.ProtoReflect.Descriptor instead.
+func (*ChangedLines) Descriptor() ([]byte, []int) {
+	return file_proto_scope_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ChangedLines) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ChangedLines) GetOutcome() ChangedLines_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return ChangedLines_OUTCOME_UNSPECIFIED
+}
+
+func (x *ChangedLines) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ChangedLines) GetLines() []*LineRange {
+	if x != nil {
+		return x.Lines
+	}
+	return nil
+}
+
+// Note tells the reader of a report something about a file or a folder.
+type Note struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// From 1; 0 for the whole of it.
+	Line          uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	Text          string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Note) Reset() {
+	*x = Note{}
+	mi := &file_proto_scope_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Note) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Note) ProtoMessage() {}
+
+func (x *Note) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_scope_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Note.ProtoReflect.Descriptor instead.
+func (*Note) Descriptor() ([]byte, []int) {
+	return file_proto_scope_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Note) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Note) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Note) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // PackageScope is one folder's slice of a Scope.
 type PackageScope struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -105,7 +335,7 @@ type PackageScope struct {
 
 func (x *PackageScope) Reset() {
 	*x = PackageScope{}
-	mi := &file_proto_scope_proto_msgTypes[1]
+	mi := &file_proto_scope_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -117,7 +347,7 @@ func (x *PackageScope) String() string {
 func (*PackageScope) ProtoMessage() {}
 
 func (x *PackageScope) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[1]
+	mi := &file_proto_scope_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -130,7 +360,7 @@ func (x *PackageScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackageScope.ProtoReflect.Descriptor instead.
 func (*PackageScope) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{1}
+	return file_proto_scope_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PackageScope) GetDir() string {
@@ -161,7 +391,7 @@ type FileScope struct {
 
 func (x *FileScope) Reset() {
 	*x = FileScope{}
-	mi := &file_proto_scope_proto_msgTypes[2]
+	mi := &file_proto_scope_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -173,7 +403,7 @@ func (x *FileScope) String() string {
 func (*FileScope) ProtoMessage() {}
 
 func (x *FileScope) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[2]
+	mi := &file_proto_scope_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -186,7 +416,7 @@ func (x *FileScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileScope.ProtoReflect.Descriptor instead.
 func (*FileScope) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{2}
+	return file_proto_scope_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *FileScope) GetPath() string {
@@ -221,7 +451,7 @@ type LineRange struct {
 
 func (x *LineRange) Reset() {
 	*x = LineRange{}
-	mi := &file_proto_scope_proto_msgTypes[3]
+	mi := &file_proto_scope_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -233,7 +463,7 @@ func (x *LineRange) String() string {
 func (*LineRange) ProtoMessage() {}
 
 func (x *LineRange) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[3]
+	mi := &file_proto_scope_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -246,7 +476,7 @@ func (x *LineRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LineRange.ProtoReflect.Descriptor instead.
 func (*LineRange) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{3}
+	return file_proto_scope_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *LineRange) GetFirst() uint32 {
@@ -267,13 +497,35 @@ var File_proto_scope_proto protoreflect.FileDescriptor
 
 const file_proto_scope_proto_rawDesc = "" +
 	"\n" +
-	"\x11proto/scope.proto\x12\amutcone\"\x90\x01\n" +
+	"\x11proto/scope.proto\x12\amutcone\"\xe6\x01\n" +
 	"\x05Scope\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
 	"merge_base\x18\x02 \x01(\tR\tmergeBase\x121\n" +
 	"\bpackages\x18\x03 \x03(\v2\x15.mutcone.PackageScopeR\bpackages\x12#\n" +
-	"\rchanged_files\x18\x04 \x01(\rR\fchangedFiles\"J\n" +
+	"\rchanged_files\x18\x04 \x01(\rR\fchangedFiles\x12/\n" +
+	"\aaccount\x18\x05 \x03(\v2\x15.mutcone.ChangedLinesR\aaccount\x12#\n" +
+	"\x05notes\x18\x06 \x03(\v2\r.mutcone.NoteR\x05notes\"\xc0\x02\n" +
+	"\fChangedLines\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x127\n" +
+	"\aoutcome\x18\x02 \x01(\x0e2\x1d.mutcone.ChangedLines.OutcomeR\aoutcome\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12(\n" +
+	"\x05lines\x18\x04 \x03(\v2\x12.mutcone.LineRangeR\x05lines\"\xa0\x01\n" +
+	"\aOutcome\x12\x17\n" +
+	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\f\n" +
+	"\bMEASURED\x10\x01\x12\v\n" +
+	"\aIGNORED\x10\x02\x12\r\n" +
+	"\tNO_MUTANT\x10\x03\x12\v\n" +
+	"\aDELETED\x10\x04\x12\f\n" +
+	"\bLEFT_OUT\x10\x05\x12\r\n" +
+	"\tNOT_BUILT\x10\x06\x12\t\n" +
+	"\x05TESTS\x10\a\x12\x10\n" +
+	"\fNOT_COMPARED\x10\b\x12\v\n" +
+	"\aNO_CODE\x10\t\"B\n" +
+	"\x04Note\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\"J\n" +
 	"\fPackageScope\x12\x10\n" +
 	"\x03dir\x18\x01 \x01(\tR\x03dir\x12(\n" +
 	"\x05files\x18\x02 \x03(\v2\x12.mutcone.FileScopeR\x05files\"a\n" +
@@ -297,22 +549,30 @@ func file_proto_scope_proto_rawDescGZIP() []byte {
 	return file_proto_scope_proto_rawDescData
 }
 
-var file_proto_scope_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_proto_scope_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_proto_scope_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_proto_scope_proto_goTypes = []any{
-	(*Scope)(nil),        // 0: mutcone.Scope
-	(*PackageScope)(nil), // 1: mutcone.PackageScope
-	(*FileScope)(nil),    // 2: mutcone.FileScope
-	(*LineRange)(nil),    // 3: mutcone.LineRange
+	(ChangedLines_Outcome)(0), // 0: mutcone.ChangedLines.Outcome
+	(*Scope)(nil),             // 1: mutcone.Scope
+	(*ChangedLines)(nil),      // 2: mutcone.ChangedLines
+	(*Note)(nil),              // 3: mutcone.Note
+	(*PackageScope)(nil),      // 4: mutcone.PackageScope
+	(*FileScope)(nil),         // 5: mutcone.FileScope
+	(*LineRange)(nil),         // 6: mutcone.LineRange
 }
 var file_proto_scope_proto_depIdxs = []int32{
-	1, // 0: mutcone.Scope.packages:type_name -> mutcone.PackageScope
-	2, // 1: mutcone.PackageScope.files:type_name -> mutcone.FileScope
-	3, // 2: mutcone.FileScope.lines:type_name -> mutcone.LineRange
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 0: mutcone.Scope.packages:type_name -> mutcone.PackageScope
+	2, // 1: mutcone.Scope.account:type_name -> mutcone.ChangedLines
+	3, // 2: mutcone.Scope.notes:type_name -> mutcone.Note
+	0, // 3: mutcone.ChangedLines.outcome:type_name -> mutcone.ChangedLines.Outcome
+	6, // 4: mutcone.ChangedLines.lines:type_name -> mutcone.LineRange
+	5, // 5: mutcone.PackageScope.files:type_name -> mutcone.FileScope
+	6, // 6: mutcone.FileScope.lines:type_name -> mutcone.LineRange
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_proto_scope_proto_init() }
@@ -325,13 +585,14 @@ func file_proto_scope_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_scope_proto_rawDesc), len(file_proto_scope_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   4,
+			NumEnums:      1,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_proto_scope_proto_goTypes,
 		DependencyIndexes: file_proto_scope_proto_depIdxs,
+		EnumInfos:         file_proto_scope_proto_enumTypes,
 		MessageInfos:      file_proto_scope_proto_msgTypes,
 	}.Build()
 	File_proto_scope_proto = out.File

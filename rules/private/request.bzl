@@ -3,12 +3,13 @@
 RequestInfo = provider(
     doc = "What this build was asked to mutate.",
     fields = {
-        "diff": "dict or None: the ref and merge base, for the report.",
+        "diff": "dict or None: the scope without its packages, for the report.",
         "files": "dict or None: workspace-relative path to its hash and lines. None means every line.",
         "ignore_calls": "list of further calls that are noise.",
         "own_tests": "bool: whether mutcone_aspect lets only a package's own tests judge it.",
         "packages": "dict or None: its keys are the Bazel packages to mutate. None means all.",
         "selection": "dict: which mutants mutcone_aspect judges.",
+        "workspace": "string: the workspace's folder in its git repository, with its slash.",
         "shards": "int: into how many actions mutcone_aspect splits one test's mutants.",
     },
 )
@@ -17,6 +18,7 @@ def _request_impl(ctx):
     settings = json.decode(ctx.attr.settings)
     packages = settings.get("packages")
     return [RequestInfo(
+        workspace = json.decode(ctx.attr.workspace),
         diff = json.decode(ctx.attr.diff),
         files = json.decode(ctx.attr.files),
         ignore_calls = settings.get("ignore_calls") or [],
@@ -28,7 +30,7 @@ def _request_impl(ctx):
 
 request = rule(
     _request_impl,
-    attrs = {name: attr.string(doc = "JSON.") for name in ["diff", "files", "settings"]},
+    attrs = {name: attr.string(doc = "JSON.") for name in ["diff", "files", "settings", "workspace"]},
 )
 
 def _read_json(rctx, variable):
@@ -80,6 +82,7 @@ def _request_repository_impl(rctx):
         "diff": scope and {k: v for k, v in scope.items() if k != "packages"},
         "files": scope and _files(rctx, scope),
         "settings": _read_json(rctx, "MUTCONE_SETTINGS") or {},
+        "workspace": _workspace_prefix(rctx.workspace_root) if scope else "",
     }
     rctx.file("BUILD.bazel", 'load(%r, "request")\n\nrequest(name = "request", visibility = ["//visibility:public"], %s)\n' % (
         str(Label(":request.bzl")),

@@ -32,6 +32,7 @@ def _report_impl(ctx):
     if ctx.attr.shards < 1:
         fail("shards must be at least 1")
 
+    request = ctx.attr._request[RequestInfo]
     selection = {"excludes": ctx.attr.excludes, "includes": ctx.attr.includes, "mutators": ctx.attr.mutators}
     linked = depset(transitive = [t[InstrumentedInfo].catalogues for t in ctx.attr.tests + ctx.attr.libraries])
     catalogues = [c.file for c in linked.to_list()]
@@ -41,12 +42,14 @@ def _report_impl(ctx):
         ctx,
         "merge",
         spec = {
+            "allow_unbuilt": ctx.attr.allow_unbuilt,
             "catalogues": [f.path for f in catalogues],
-            "diff": ctx.attr._request[RequestInfo].diff,
             "report": report.path,
             "results": [f.path for f in results],
+            "scope": request.diff,
             "selection": selection,
             "system": "bazel",
+            "workspace": request.workspace,
         },
         inputs = depset(catalogues + results),
         outputs = [report],
@@ -57,6 +60,7 @@ def _report_impl(ctx):
 _mutcone_report = rule(
     _report_impl,
     attrs = REQUEST_ATTRS | TOOL_ATTRS | {
+        "allow_unbuilt": attr.string_list(),
         "excludes": attr.string_list(),
         "includes": attr.string_list(),
         "libraries": attr.label_list(aspects = [instrument]),
@@ -77,6 +81,7 @@ def mutcone_test(
         excludes = [],
         shards = 1,
         formats = ["html", "json"],
+        allow_unbuilt = [],
         **kwargs):
     """Mutates the workspace's Go code that tests link, and checks the score.
 
@@ -92,11 +97,13 @@ def mutcone_test(
       excludes: regular expressions over those paths, for files to leave alone.
       shards: into how many actions, at most, one test's mutants are split.
       formats: the reports to put among the test's undeclared outputs.
+      allow_unbuilt: globs over workspace-relative paths, for changed files that build constraints may leave out.
       **kwargs: gates, named like the flags (threshold_total, threshold_diff_max_survivors), and the attributes of any test.
     """
     thresholds = {key: kwargs.pop(key) for key in kwargs.keys() if key.startswith("threshold_")}
     _mutcone_report(
         name = name + "_report",
+        allow_unbuilt = allow_unbuilt,
         excludes = excludes,
         includes = includes,
         libraries = libraries,

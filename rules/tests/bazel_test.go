@@ -123,6 +123,7 @@ func TestBazel(t *testing.T) {
 		{"gate", testGate},
 		{"command", testCommand},
 		{"diff", testDiff},
+		{"change", func(w bazelWorkspace) { w.testChange("bazel", w.program) }},
 		{"stale scope", testStaleScope},
 		{"plan", testPlan},
 		{"failing test", testFailingTest},
@@ -215,10 +216,16 @@ func testDiff(w bazelWorkspace) {
 
 	w.write("cart/unlisted.go", "package cart\n\nvar x = 1\n")
 	w.write("cart/script.go", "//go:build ignore\n\npackage main\n\nvar x = 1\n")
-	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 1, `holds the changed "shop/cart/unlisted.go"; update`)
+	gated := func(args ...string) outcome {
+		return w.run("mutcone", append([]string{"bazel", "--program", w.program, "--diff=main", "--threshold-diff-total=0"}, args...)...)
+	}
+	w.expect(gated("//..."), 3,
+		"shop/cart/unlisted.go: not measured, not built: line 3 (no build target holds it)",
+		"shop/cart/script.go: not measured, not built: line 5 (build constraints leave it out")
+	w.expect(gated("//money:all"), 0, "shop/cart/unlisted.go: not measured, left out: line 3 (the target patterns leave it out)")
 	w.edit("cart/BUILD.bazel", `"cart.go"`, `"cart.go", "unlisted.go"`)
 	w.edit("cart/unlisted.go", "= 1", "int")
-	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 0)
+	w.expect(gated("--allow-unbuilt=**/script.go"), 0)
 }
 
 func testStaleScope(w bazelWorkspace) {
@@ -226,7 +233,8 @@ func testStaleScope(w bazelWorkspace) {
 	w.edit("discount/discount.go", "subtotal >= 10000", "subtotal > 9999")
 	w.write("cart/new.go", "package cart\n\nvar x = 1\n")
 	w.write("scope.json", w.must("mutcone", "scope", "--diff=main", "--format=json"))
-	w.expect(test(), 3, "changed lines since main", "threshold-diff-max-survivors")
+	w.expect(test(), 3, "changed lines since main", "threshold-diff-max-survivors",
+		"\ncart/new.go: not measured, left out: line 3 (it is outside this target)")
 
 	w.edit("discount/discount.go", "9999", "9998")
 	w.expect(test(), 1, "discount/discount.go has changed since the scope was written")

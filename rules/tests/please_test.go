@@ -47,4 +47,6 @@ func TestPlease(t *testing.T) {
 	w.expect(w.run("mutcone", "plz", "--program", plz, "--diff=main"), 0, "no mutations; changed lines since main")
 	w.edit("discount/discount.go", "subtotal >= 10000", "subtotal > 9999")
 	w.sameAsGo(w.report("plz", "--program", plz, "--diff=main"), "--diff=main")
+	w.revert()
+	w.testChange("plz", plz)
 }

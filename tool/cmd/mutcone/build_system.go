@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/change/scope"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/driver/action"
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
-	"github.com/mutcone/mutcone/tool/internal/repo/git"
 )
 
 // A buildSystem runs the stages as its own actions.
@@ -32,7 +31,8 @@ func (b buildSystem) attach(cmd *cobra.Command, section string) *cobra.Command {
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = b.run
 	config.Bind(cmd, section, "run.diff", "run.run", "run.mutant", "run.mutators", "run.variants", "run.exclude", "run.include",
-		"run.ignore_calls", "run.tests", "threshold", "format", "output")
+		"run.ignore_calls", "run.tests", "run.test_changes", "run.allow_unbuilt", "run.skip_tests", "run.writable", "run.network",
+		"threshold", "format", "output")
 	return cmd
 }
 
@@ -45,29 +45,43 @@ func (b buildSystem) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	files, err := b.judge(cmd.Context(), buildsystem.Program{Name: b.program(p.config), Dir: p.dir, Stderr: cmd.ErrOrStderr()}, request)
+	checkout, err := p.checkout()
+	if err != nil {
+		return err
+	}
+	ctx, run := cmd.Context(), p.config.Run
+	settings := p.settingsDigest(cmd.Name(), request.Flags)
+	var diff *buildDiff
+	if run.Diff != "" {
+		if diff, err = p.startBuildDiff(ctx, &request, settings); err != nil {
+			return err
+		}
+	}
+	commit := ""
+	if diff == nil && len(request.Patterns) == 0 && run.Function == "" && len(run.Mutants) == 0 {
+		commit = p.uneditedCommit(ctx)
+	}
+
+	files, err := b.judge(ctx, buildsystem.Program{Name: b.program(p.config), Dir: p.dir, Stderr: cmd.ErrOrStderr()}, request)
 	if err != nil {
 		return err
 	}
 	merge := action.MergeOf(files)
 	merge.Selection, merge.System = request.Selection, cmd.Name()
-	report, seen, err := merge.Report()
-	if err != nil {
+	report, built, err := merge.Report()
+	switch {
+	case err != nil:
 		return err
-	}
-	checkout, err := p.checkout()
-	if err != nil {
-		return err
-	}
-	if err := request.CheckSeen(func(path string) bool { return seen[path] || !checkout.Keep(path) }); err != nil {
-		return err
-	}
-	if s := request.Scope; s != nil {
-		report.Diff = &pb.Diff{Ref: s.Ref, MergeBase: s.MergeBase, ChangedFiles: s.ChangedFiles}
-	} else if len(report.Files) == 0 {
+	case diff != nil:
+		if err := diff.finish(ctx, report, built); err != nil {
+			return err
+		}
+	case len(report.Files) == 0:
 		return fmt.Errorf("found no mutant in %s; check the patterns and the flags that narrow them", strings.Join(request.Targets(), " "))
+	case commit != "" && commit == p.uneditedCommit(ctx):
+		report.Commit, report.Baseline = commit, &pb.Baseline{Dir: path.Clean(request.Selection.Prefix), Settings: settings}
 	}
-	report.Narrowed = true // its verdicts hold for that build system's flags, so they stay out of the main reports
+	report.Narrowed = true // its verdicts hold for that build system's flags, so only report merge puts them in the main report
 	if err := p.reports().Save(report, checkout); err != nil {
 		return err
 	}
@@ -78,6 +92,7 @@ func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (bui
 	run := p.config.Run
 	request := buildsystem.Request{
 		Patterns: args, Tests: run.Tests, Shards: p.config.Bazel.Shards,
+		SkipTests: run.SkipTests, Writable: p.writable(), Network: run.Network,
 		Planting:  action.Planting{AllVariants: run.Variants == "all", IgnoreCalls: run.IgnoreCalls},
 		Selection: action.Selection{Mutators: run.Mutators, Includes: run.Include, Excludes: run.Exclude, Function: run.Function, Mutants: run.Mutants},
 	}
@@ -94,13 +109,5 @@ func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (bui
 	if below, ok := strings.CutPrefix(request.Root, p.root+string(os.PathSeparator)); ok {
 		request.Selection.Prefix = filepath.ToSlash(below) + "/"
 	}
-	if run.Diff == "" {
-		return request, nil
-	}
-	repo, err := git.Open(cmd.Context(), request.Root)
-	if err != nil {
-		return request, err
-	}
-	request.Scope, err = scope.Diff(cmd.Context(), repo, run.Diff)
-	return request, err
+	return request, p.checkIncludes(cmd.Context())
 }

@@ -31,6 +31,9 @@ func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) er
 		return err
 	}
 	if p.config.Format != "text" && p.config.Format != "github" {
+		for _, note := range render.Notes(report) {
+			cmd.PrintErrln("mutcone:", note)
+		}
 		cmd.PrintErrln(render.ScoreLine(report, options))
 	}
 	for _, note := range outcome.Notes {

@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
@@ -83,7 +85,7 @@ func (p *project) narrow(report *pb.Report, paths []string) (*pb.Report, error) 
 	if len(paths) == 0 {
 		return report, nil
 	}
-	kept := map[*pb.File]bool{}
+	var kept []string
 	for _, typed := range paths {
 		path := strings.TrimSuffix(typed, "...")
 		if !filepath.IsAbs(path) {
@@ -93,15 +95,18 @@ func (p *project) narrow(report *pb.Report, paths []string) (*pb.Report, error) 
 		if err != nil {
 			return nil, err
 		}
-		found := false
-		for _, file := range report.Files {
-			if path == "." || strings.HasPrefix(file.Path+"/", filepath.ToSlash(path)+"/") {
-				kept[file], found = true, true
-			}
-		}
-		if !found {
+		path = filepath.ToSlash(path)
+		below := func(name string) bool { return roots.Within([]string{path}, name) }
+		if kept = append(kept, path); !slices.ContainsFunc(report.Files, func(f *pb.File) bool { return below(f.Path) }) &&
+			!slices.ContainsFunc(report.Diff.GetAccount(), func(entry *pb.ChangedLines) bool { return below(entry.Path) }) {
 			return nil, usageError(fmt.Errorf("the report has no source file at or below %q; to read another folder of reports, use -o", typed))
 		}
 	}
-	return merge.WithFiles(report, slices.DeleteFunc(slices.Clone(report.Files), func(file *pb.File) bool { return !kept[file] })), nil
+	outside := func(name string) bool { return !roots.Within(kept, name) }
+	narrowed := merge.WithFiles(report, slices.DeleteFunc(slices.Clone(report.Files), func(file *pb.File) bool { return outside(file.Path) }))
+	narrowed.Notes = slices.DeleteFunc(narrowed.Notes, func(note *pb.Note) bool { return outside(note.Path) })
+	if narrowed.Diff = proto.CloneOf(report.Diff); narrowed.Diff != nil {
+		narrowed.Diff.Account = slices.DeleteFunc(narrowed.Diff.Account, func(entry *pb.ChangedLines) bool { return outside(entry.Path) })
+	}
+	return narrowed, nil
 }

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +14,11 @@ import (
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
+	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
 	"github.com/mutcone/mutcone/tool/internal/report/progress"
 	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
@@ -42,37 +49,12 @@ func newRunCommand() *cobra.Command {
 }
 
 func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
-	checkout, err := p.checkout()
+	r, err := p.startRun(cmd.Context(), patterns, testFlags)
 	if err != nil {
 		return err
 	}
-	options, err := p.runOptions(patterns, testFlags)
-	if err != nil {
-		return usageError(err)
-	}
-	options.Keep, options.Reach = checkout.Keep, p.reach()
-	commit, err := p.findChange(cmd.Context(), &options)
-	if err != nil {
-		return err
-	}
-	cached := 0
-	if !options.Estimate {
-		earlier, err := p.earlierReports()
-		if err != nil {
-			return err
-		}
-		options.History = &gotool.History{
-			Earlier: earlier, Dir: p.reportsDir(), Recalled: func(n int) { cached = n },
-			Checkpoint: func(report *pb.Report) {
-				p.describe(report, options, commit)
-				_ = p.reports().Save(report, checkout) // If it matters, it will happen again at the end.
-			},
-		}
-	}
-
 	meter := progress.Start(screenOf(cmd.ErrOrStderr()))
-	options.Observer = meter
-	report, stopped := gotool.Run(cmd.Context(), options)
+	report, stopped := r.test(cmd.Context(), meter)
 	meter.Stop()
 	if errors.Is(stopped, gotool.ErrUsage) {
 		return usageError(stopped)
@@ -80,20 +62,132 @@ func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
 	if report == nil {
 		return stopped
 	}
-	p.describe(report, options, commit)
 	if report.Estimate {
-		return p.present(cmd, report, nil)
+		return errors.Join(stopped, p.present(cmd, report, nil))
 	}
 	// The result is printed even if it cannot be stored.
-	unsaved := p.reports().Save(report, checkout)
-	verdict := p.present(cmd, report, &cached)
+	unsaved := p.reports().Save(report, r.checkout)
+	verdict := p.present(cmd, report, &r.cached)
 	if err := errors.Join(stopped, unsaved); err != nil {
 		return err
 	}
-	if verdict == nil && options.FailFast {
+	if verdict == nil && r.options.FailFast {
 		return failFast(report)
 	}
 	return verdict
+}
+
+// goRun is one run with the go command.
+type goRun struct {
+	*project
+	options  gotool.Options
+	checkout store.Checkout
+	earlier  []*pb.Report
+	commit   string
+	settings []byte   // see settingsDigest
+	diff     *diffRun // nil for any other run
+	cached   int      // how many of the report's verdicts came from earlier reports
+}
+
+// startRun works out what to test. Only a diff run needs git.
+func (p *project) startRun(ctx context.Context, patterns, testFlags []string) (r *goRun, err error) {
+	r = &goRun{project: p}
+	if r.checkout, err = p.checkout(); err != nil {
+		return nil, err
+	}
+	if r.options, err = p.runOptions(patterns, testFlags); err != nil {
+		return nil, usageError(err)
+	}
+	r.options.Keep, r.options.Reach = r.checkout.Keep, p.reach()
+	if err := p.checkIncludes(ctx); err != nil {
+		return nil, err
+	}
+	platform, err := p.platform(ctx, r.options.GoTestFlags)
+	if err != nil {
+		return nil, err
+	}
+	r.settings = p.settingsDigest(platform.GOOS, platform.GOARCH, fmt.Sprint(platform.CgoEnabled), platform.BuildTags, r.options.GoTestFlags)
+
+	repo, noGit := git.Open(ctx, p.dir)
+	if noGit == nil {
+		r.commit, noGit = repo.Head(ctx)
+	}
+	if ref := p.config.Run.Diff; ref != "" && (len(r.options.Mutants) == 0 || !p.config.FromFile("run.diff")) {
+		if noGit != nil {
+			return nil, noGit
+		}
+		change, err := p.readChange(ctx, repo, ref, platform)
+		if err != nil {
+			return nil, err
+		}
+		if r.diff, err = p.startDiff(ctx, change, &r.options, r.settings); err != nil {
+			return nil, err
+		}
+	}
+	if !r.options.Estimate {
+		r.earlier, err = p.earlierReports()
+	}
+	return r, err
+}
+
+// test returns the finished verdicts together with an error, if it was stopped.
+func (r *goRun) test(ctx context.Context, meter *progress.Meter) (*pb.Report, error) {
+	o := r.options
+	if o.Observer = meter; !o.Estimate {
+		o.History = &gotool.History{
+			Earlier: r.earlier, Dir: r.reportsDir(), Recalled: func(n int) { r.cached = n },
+			Checkpoint: func(report *pb.Report) {
+				report, _ = merge.WithoutReachedProbes(report)
+				r.describe(report)
+				_ = r.reports().Save(report, r.checkout) // If it matters, it will happen again at the end.
+			},
+		}
+	}
+	whole := r.diff == nil && !r.chosen() && !o.Estimate && (len(o.Patterns) == 0 || slices.Equal(o.Patterns, []string{"./..."}))
+	unedited := whole && r.uneditedCommit(ctx) != ""
+	report, stopped := gotool.Run(ctx, o)
+	if report == nil {
+		return nil, stopped
+	}
+	r.describe(report)
+	for _, file := range report.Files {
+		report.Notes = append(report.Notes, mutate.MistypedComments(file.Path, file.Source)...)
+	}
+	var err error
+	if r.diff != nil {
+		err = r.finishDiff(ctx, report, meter)
+	} else if stopped == nil && len(o.Mutants) == 0 {
+		err = r.finishFull(ctx, report, unedited)
+	}
+	report.Notes = account.Notes(report.Notes)
+	return report, cmp.Or(stopped, err)
+}
+
+func (r *goRun) finishDiff(ctx context.Context, report *pb.Report, meter *progress.Meter) error {
+	report.Notes = append(report.Notes, r.diff.Scope.Notes...)
+	probes, err := r.diff.settle(ctx, report)
+	if err != nil {
+		report.Incomplete = true
+		return err
+	}
+	cached, err := r.diff.compareTests(ctx, report, r.earlier, meter)
+	r.cached = max(0, r.cached-probes) + cached
+	return err
+}
+
+// finishFull names the modules that the run left out, and marks a report that can serve as a base.
+func (r *goRun) finishFull(ctx context.Context, report *pb.Report, unedited bool) error {
+	modules, err := modulesLeftOut(ctx, r.options, report)
+	if err != nil {
+		return err
+	}
+	for _, dir := range modules {
+		report.Notes = append(report.Notes, &pb.Note{Path: dir, Text: "this module was left out, since ... does not enter another module; run mutcone in its folder, or add it to go.work"})
+	}
+	if dir, err := filepath.Rel(r.root, r.dir); err == nil && unedited && r.uneditedCommit(ctx) == r.commit {
+		report.Baseline = &pb.Baseline{Dir: filepath.ToSlash(dir), Except: modules, Settings: r.settings}
+	}
+	return nil
 }
 
 // failFast gives the exit of a run with --fail-fast whose gates hold.
@@ -126,19 +220,12 @@ func (p *project) runOptions(patterns, testFlags []string) (gotool.Options, erro
 		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
 		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
 		SkipTests: c.SkipTests, Writable: p.writable(), Network: c.Network,
-		CoverageProfile: p.config.Path("run.coverage_profile", c.CoverageProfile, p.root, p.dir),
 	}
 	if len(c.Mutants) > 0 {
 		// An id is found whichever run it came from.
 		o.Mutators, o.AllVariants = []string{"all"}, true
 	}
-	if len(c.Tags) > 0 {
-		o.GoTestFlags = append(o.GoTestFlags, "-tags="+strings.Join(strings.Fields(strings.Join(c.Tags, " ")), ","))
-	}
-	if c.Race {
-		o.GoTestFlags = append(o.GoTestFlags, "-race")
-	}
-	o.GoTestFlags = slices.Concat(o.GoTestFlags, c.TestFlags, testFlags)
+	o.GoTestFlags = p.goTestFlags(testFlags)
 	if c.Shard != "" {
 		o.Shard = &pb.Shard{}
 		_, err := fmt.Sscanf(c.Shard, "%d/%d", &o.Shard.Index, &o.Shard.Count)
@@ -149,17 +236,35 @@ func (p *project) runOptions(patterns, testFlags []string) (gotool.Options, erro
 	return o, nil
 }
 
-// describe adds to a report what kind of run made it.
-func (p *project) describe(report *pb.Report, o gotool.Options, commit string) {
-	report.Commit, report.Estimate = commit, o.Estimate
-	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
-	if s := o.Scope; s != nil {
-		report.Diff = &pb.Diff{Ref: s.Ref, MergeBase: s.MergeBase, ChangedFiles: s.ChangedFiles}
+// goTestFlags puts the flags that the settings stand for ahead of those on the command line.
+func (p *project) goTestFlags(typed []string) (flags []string) {
+	c := p.config.Run
+	if len(c.Tags) > 0 {
+		flags = append(flags, "-tags="+strings.Join(strings.Fields(strings.Join(c.Tags, " ")), ","))
 	}
-	// The mutators in mutcone.yaml are what a full run means in this repository.
-	chosen := o.Function != "" || len(o.Mutants) > 0 || len(o.Mutators) > 0 && !p.config.FromFile("run.mutators")
-	report.Narrowed = chosen || o.Scope != nil
+	if c.Race {
+		flags = append(flags, "-race")
+	}
+	return slices.Concat(flags, c.TestFlags, typed)
+}
+
+// chosen reports whether the run takes only some of each file's mutants.
+// The mutators in mutcone.yaml are what a full run means in this repository.
+func (r *goRun) chosen() bool {
+	o := r.options
+	return o.Function != "" || len(o.Mutants) > 0 || len(o.Mutators) > 0 && !r.config.FromFile("run.mutators")
+}
+
+// describe adds to a report what kind of run made it.
+func (r *goRun) describe(report *pb.Report) {
+	o := r.options
+	report.Commit, report.Estimate = r.commit, o.Estimate
+	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
+	if r.diff != nil {
+		report.Diff = account.DiffOf(r.diff.Scope)
+	}
+	report.Narrowed = r.chosen() || r.diff != nil
 	for _, file := range report.Files {
-		file.Partial = file.Partial || chosen
+		file.Partial = file.Partial || r.chosen()
 	}
 }

@@ -41,8 +41,7 @@ func newScopeCommand() *cobra.Command {
 			if p.config.Run.Diff == "" {
 				return usageError(errors.New("scope needs a ref to compare with, as in --diff main"))
 			}
-			checkout, err := p.checkout()
-			if err != nil {
+			if err := p.checkIncludes(cmd.Context()); err != nil {
 				return err
 			}
 			inFolders, err := p.folderFilter(args)
@@ -53,15 +52,20 @@ func newScopeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lines, err := scope.Diff(cmd.Context(), repo, p.config.Run.Diff)
+			platform, err := p.platform(cmd.Context(), p.goTestFlags(nil))
 			if err != nil {
 				return err
 			}
-			scope.Narrow(lines, func(name string) bool { return checkout.Keep(name) && inFolders(name) })
-			return writeScope(cmd.OutOrStdout(), p.config.Scope.Format, lines)
+			change, err := p.readChange(cmd.Context(), repo, p.config.Run.Diff, platform)
+			if err != nil {
+				return err
+			}
+			scope.Narrow(change.Scope, "the folders given to mutcone scope leave it out", inFolders)
+			change.Scope.Account = change.tests.Enter(change.Scope.Account, scope.NoBase)
+			return writeScope(cmd.OutOrStdout(), p.config.Scope.Format, change.Scope)
 		},
 	}
-	config.Bind(cmd, "run.diff", "run.exclude", "run.include", "scope")
+	config.Bind(cmd, "run.diff", "run.test_changes", "run.tags", "run.exclude", "run.include", "scope")
 	return cmd
 }
 
@@ -103,6 +107,11 @@ func writeScope(w io.Writer, format string, lines *pb.Scope) error {
 					ranges = append(ranges, strings.TrimSuffix(fmt.Sprintf("%d-%d", r.First, r.Last), fmt.Sprintf("-%d", r.First)))
 				}
 				fmt.Fprintf(&out, "%s:%s\n", render.Plain(file.Path), strings.Join(ranges, ","))
+			}
+		}
+		for _, entry := range lines.Account {
+			if entry.Outcome == pb.ChangedLines_NOT_COMPARED && entry.Reason == scope.NoBase {
+				fmt.Fprintf(&out, "%s: a run compares its tests with the base\n", render.Plain(entry.Path))
 			}
 		}
 	}

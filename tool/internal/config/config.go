@@ -34,6 +34,8 @@ type Config struct {
 // Run says what to mutate and how to test it.
 type Run struct {
 	Diff            string   `key:"diff" flag:"diff" arg:"REF" example:"main" help:"mutate only the lines changed since the merge base with this ref"`
+	TestChanges     string   `key:"test_changes" flag:"test-changes" arg:"RULE" default:"compare" oneof:"compare,file,off" help:"what a diff run does about changed tests"`
+	AllowUnbuilt    []string `key:"allow_unbuilt" flag:"allow-unbuilt" arg:"GLOB" example:"['**/*_windows.go']" help:"let a gate pass though these changed files cannot be built in this run (repeatable)"`
 	Estimate        bool     `key:"estimate" flag:"estimate" help:"count the mutants of each file and run nothing"`
 	Function        string   `key:"run" flag:"run" arg:"REGEX" help:"mutate only the functions whose name matches"`
 	Mutants         []string `key:"mutant" flag:"mutant" arg:"ID" help:"test only the mutants with these ids"`
@@ -51,7 +53,7 @@ type Run struct {
 	SkipTests       []string `key:"skip_tests" flag:"skip-tests" arg:"TEST" example:"[example.com/m/db.TestLive]" help:"set these tests aside as known failures: TestName or importpath.TestName, with * as a wildcard (repeatable)"`
 	Writable        []string `key:"writable" flag:"writable" arg:"PATH" example:"[/var/cache/app]" help:"let tests and mutants change this file or folder (repeatable)"`
 	Network         []string `key:"network" flag:"network" arg:"ADDRESS" example:"['db.internal:5432']" help:"let mutants reach this host, address or CIDR range, with an optional port, or \"all\" (repeatable)"`
-	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"take the code that this go test -coverprofile shows as never run to be not covered"`
+	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"no longer used: mutcone finds uncovered code by itself"`
 	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"test every mutant afresh"`
 	FailFast        bool     `key:"fail_fast" flag:"fail-fast" help:"stop at the first mutant that the tests miss"`
 }

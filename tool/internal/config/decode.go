@@ -26,6 +26,10 @@ func (s setting) decode(value any, c *Config) error {
 	if err := s.checkShape(value); err != nil {
 		return err
 	}
+	// Flags have commas of their own, as in -tags=a,b. The go command's side splits them.
+	if text, ok := value.(string); ok && s.key == "run.test_flags" {
+		value = []string{text}
+	}
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result: field.Addr().Interface(), TagName: "key", DecodeHook: fromText, ErrorUnused: true,
 	})

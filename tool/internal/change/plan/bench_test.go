@@ -59,7 +59,7 @@ func BenchmarkWarm(b *testing.B) {
 		_, err := planner.Plan(b.Context(), uncommitted)
 		return errors.Join(err, planner.Save())
 	}
-	scopeIt := func() error { _, err := scope.Diff(b.Context(), repo.Repo, "HEAD"); return err }
+	scopeIt := func() error { _, err := scope.Diff(b.Context(), repo.Repo, "HEAD", scope.Options{}); return err }
 	for _, c := range []struct {
 		name, file, old string
 		job             func() error

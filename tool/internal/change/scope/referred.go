@@ -24,7 +24,7 @@ type declaration struct {
 }
 
 // addReferred puts in scope the functions that the changed tests in some test files refer to, before or after the change.
-func (l lines) addReferred(ctx context.Context, base, head *snapshot.Snapshot, testFiles []string) error {
+func (l Lines) addReferred(ctx context.Context, base, head *snapshot.Snapshot, testFiles []string) error {
 	if len(testFiles) == 0 {
 		return nil
 	}

@@ -1,138 +1,136 @@
-// Package scope works out which lines a change puts up for mutation.
+// Package scope works out which lines a change puts up for mutation, and what it does to the tests.
 package scope
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"io/fs"
-	"maps"
-	"math"
-	"os"
-	"path"
-	"path/filepath"
+	"go/build"
 	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
-	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 )
 
-// lines holds, by path, the spans that are in scope. They may overlap, and may run past the file's end.
-type lines map[string][]git.Span
+// The values of --test-changes.
+const (
+	CompareTests = "compare"
+	TestsByFile  = "file"
+	IgnoreTests  = "off"
+)
 
-var wholeFile = git.Span{First: 1, Count: math.MaxInt32 - 1}
-
-// Diff returns the scope of the change from the merge base of ref and HEAD to the working tree.
-func Diff(ctx context.Context, repo *git.Repo, ref string) (*pb.Scope, error) {
-	scope, _, err := DiffTree(ctx, repo, ref, func(name string) bool { return isGo(name) || roots.Defines(name) })
-	return scope, err
+// Options says how to read a change.
+type Options struct {
+	TestChanges string         // "" means CompareTests
+	Build       *build.Context // the platform and tags of the run; nil means this machine's
 }
 
-// DiffTree is Diff for a caller that needs the working tree too, and would rather not wait for git to list it twice.
-func DiffTree(ctx context.Context, repo *git.Repo, ref string, keep snapshot.Filter) (*pb.Scope, *snapshot.Snapshot, error) {
+// Change is the change from a merge base to the working tree.
+type Change struct {
+	Scope      *pb.Scope
+	Base, Head *snapshot.Snapshot
+	// Tests lists the changed files that tests may be made of: test files, their helpers and their data.
+	Tests []TestFile
+	// TestsAlone says that no other Go code changed.
+	TestsAlone bool
+
+	repo  *git.Repo
+	build build.Context
+	*sources
+}
+
+// Diff reads the change from the merge base of ref and HEAD to the working tree.
+func Diff(ctx context.Context, repo *git.Repo, ref string, o Options) (c *Change, err error) {
 	revision := ref
 	if !snapshot.IsRevision(ref) {
 		revision += "^{commit}" // a branch that happens to have a snapshot's name
 	}
-	base, head, err := snapshot.Range{Base: revision, Head: snapshot.Worktree, MergeBase: true}.Load(ctx, repo, keep)
-	if err != nil {
-		return nil, nil, err
+	c = &Change{repo: repo, build: *cmp.Or(o.Build, &build.Default)}
+	if c.Base, c.Head, err = (snapshot.Range{Base: revision, Head: snapshot.Worktree, MergeBase: true}).Load(ctx, repo, snapshot.All); err != nil {
+		return nil, err
 	}
-	scope, err := between(ctx, repo.Root, ref, base, head)
-	return scope, head, err
-}
-
-func between(ctx context.Context, root, ref string, base, head *snapshot.Snapshot) (*pb.Scope, error) {
-	change, err := readChange(ctx, base, head)
-	if err != nil {
+	changes := snapshot.Diff(c.Base, c.Head)
+	if c.sources, err = readSources(ctx, c.Base, c.Head, changes); err != nil {
 		return nil, err
 	}
 
-	scope := &pb.Scope{Ref: ref, MergeBase: base.Name}
-	inScope := lines{}
-	var orphans []string // changed test files with no file of the same name beside them
-	for _, edit := range change.edits {
-		if change.touches(edit) {
-			scope.ChangedFiles++
+	c.Scope, c.TestsAlone = &pb.Scope{Ref: ref, MergeBase: c.Base.Name}, true
+	inScope, book := Lines{}, account.Book{}
+	for _, edit := range c.edits {
+		name := cmp.Or(edit.New, edit.Old)
+		switchedOn := c.switchesOn(edit)
+		if c.touches(edit) || switchedOn {
+			c.Scope.ChangedFiles++
+		}
+		if isTest(name) || isTestdata(name) {
+			continue
 		}
 		switch {
-		case isTest(cmp.Or(edit.New, edit.Old)):
-			if !change.altersCode(edit) {
-				continue
-			}
-			for _, test := range []string{edit.Old, edit.New} {
-				subject := strings.TrimSuffix(test, "_test.go") + ".go"
-				if _, ok := head.Find(subject); ok && test != "" {
-					inScope[subject] = append(inScope[subject], wholeFile)
-				} else if test != "" {
-					orphans = append(orphans, test)
-				}
-			}
-		case edit.Old == "":
-			inScope[edit.New] = append(inScope[edit.New], wholeFile)
+		case edit.Old == "" || switchedOn:
+			inScope[name] = []git.Span{WholeFile}
 		case edit.New != "":
-			inScope[edit.New] = append(inScope[edit.New], change.after[edit.New].codeIn(edit.Hunks)...)
+			inScope[name] = c.after[name].codeIn(edit.Hunks)
 		}
+		c.enterCode(book, edit, inScope[name])
+		c.TestsAlone = c.TestsAlone && !switchedOn && !c.altersCode(edit)
 	}
-	if err := inScope.addReferred(ctx, base, head, orphans); err != nil {
+	if err := c.findTests(ctx, changes); err != nil {
 		return nil, err
 	}
-	scope.Packages, err = inScope.packages(root)
-	return scope, err
-}
-
-func isGo(name string) bool   { return strings.HasSuffix(name, ".go") }
-func isTest(name string) bool { return strings.HasSuffix(name, "_test.go") }
-
-// packages groups the lines by folder, and ties them to the bytes on disk.
-func (l lines) packages(root string) ([]*pb.PackageScope, error) {
-	byDir := map[string]*pb.PackageScope{}
-	for _, name := range slices.Sorted(maps.Keys(l)) {
-		content, err := os.ReadFile(filepath.Join(root, filepath.FromSlash(name)))
-		if errors.Is(err, fs.ErrNotExist) { // outside a sparse checkout
-			continue
-		} else if err != nil {
+	c.enterTests(book, o.TestChanges)
+	if o.TestChanges == TestsByFile {
+		if err := c.addTestedFiles(ctx, inScope); err != nil {
 			return nil, err
 		}
-		count := bytes.Count(bytes.TrimSuffix(content, []byte("\n")), []byte("\n")) + 1
-		sum := sha256.Sum256(content)
-		file := &pb.FileScope{Path: name, Sha256: sum[:], Lines: ranges(l[name], count)}
-		if len(file.Lines) == 0 {
+	}
+	if o.TestChanges == TestsByFile || o.TestChanges == IgnoreTests {
+		c.Tests = nil
+	}
+	if c.Scope.Notes, err = c.loosenings(ctx); err != nil {
+		return nil, err
+	}
+	c.Scope.Account = book.Close()
+	c.Scope.Packages, err = inScope.Packages(repo.Root)
+	return c, err
+}
+
+// addTestedFiles puts in scope the file that each changed test file is named after, or failing that the functions that it refers to.
+func (c *Change) addTestedFiles(ctx context.Context, inScope Lines) error {
+	var orphans []string
+	for _, edit := range c.edits {
+		if !isTest(cmp.Or(edit.New, edit.Old)) || !c.altersCode(edit) {
 			continue
 		}
-		dir := path.Dir(name)
-		if byDir[dir] == nil {
-			byDir[dir] = &pb.PackageScope{Dir: dir}
-		}
-		byDir[dir].Files = append(byDir[dir].Files, file)
-	}
-	return slices.SortedFunc(maps.Values(byDir), func(a, b *pb.PackageScope) int { return strings.Compare(a.Dir, b.Dir) }), nil
-}
-
-// ranges sorts and joins spans, and cuts them off at the last line.
-func ranges(spans []git.Span, lastLine int) []*pb.LineRange {
-	slices.SortFunc(spans, func(a, b git.Span) int { return a.First - b.First })
-	var joined []*pb.LineRange
-	for _, span := range spans {
-		first, last := uint32(span.First), uint32(min(span.First+span.Count-1, lastLine)) //nolint:gosec // line numbers fit
-		if n := len(joined); n > 0 && first <= joined[n-1].Last+1 {
-			joined[n-1].Last = max(joined[n-1].Last, last)
-		} else if first <= last {
-			joined = append(joined, &pb.LineRange{First: first, Last: last})
+		for _, test := range []string{edit.Old, edit.New} {
+			subject := strings.TrimSuffix(test, "_test.go") + ".go"
+			if _, ok := c.Head.Find(subject); ok && test != "" {
+				inScope[subject] = append(inScope[subject], WholeFile)
+			} else if test != "" {
+				orphans = append(orphans, test)
+			}
 		}
 	}
-	return joined
+	return inScope.addReferred(ctx, c.Base, c.Head, orphans)
 }
 
-// Narrow takes out of a scope the files that keep rejects.
-func Narrow(scope *pb.Scope, keep func(path string) bool) {
+func isGo(name string) bool       { return strings.HasSuffix(name, ".go") }
+func isTest(name string) bool     { return strings.HasSuffix(name, "_test.go") }
+func isTestdata(name string) bool { return strings.Contains("/"+name, "/testdata/") }
+
+// Narrow takes out of a scope the files that keep rejects. The account says that they were left out, and how.
+func Narrow(scope *pb.Scope, how string, keep func(path string) bool) {
 	scope.Packages = slices.DeleteFunc(scope.Packages, func(pkg *pb.PackageScope) bool {
 		pkg.Files = slices.DeleteFunc(pkg.Files, func(file *pb.FileScope) bool { return !keep(file.Path) })
 		return len(pkg.Files) == 0
 	})
+	book := account.Open(scope.Account)
+	book.Revise(func(path string, fate account.Fate) account.Fate {
+		if fate.Outcome == pb.ChangedLines_NO_MUTANT && !keep(path) {
+			return account.Fate{Outcome: pb.ChangedLines_LEFT_OUT, Reason: how}
+		}
+		return fate
+	})
+	scope.Account = book.Close()
 }

@@ -62,11 +62,11 @@ func branch(t *testing.T, extra files) gittest.Repo {
 
 func diff(t *testing.T, r gittest.Repo) *pb.Scope {
 	t.Helper()
-	s, err := scope.Diff(t.Context(), r.Repo, "main")
+	c, err := scope.Diff(t.Context(), r.Repo, "main", scope.Options{TestChanges: scope.TestsByFile})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	return c.Scope
 }
 
 // expect compares the scope with text such as "1: a.go 3-4 9-9", which starts with the count of changed files.
@@ -267,7 +267,7 @@ func TestErrorsNameTheRemedy(t *testing.T) {
 		{clone("--depth=1"), "origin/main", "git fetch --unshallow"},
 		{clone("--depth=1", "--no-single-branch"), "origin/main", "git fetch --unshallow"},
 	} {
-		if _, err := scope.Diff(t.Context(), c.repo.Repo, c.ref); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := scope.Diff(t.Context(), c.repo.Repo, c.ref, scope.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got error %v, want %q", c.ref, err, c.want)
 		}
 	}

@@ -90,7 +90,11 @@ func (r Rewrite) Do(context.Context) error {
 			return err
 		}
 		// Listing the files without mutants too tells them from files that no target holds.
-		if source.Mutable && !slices.ContainsFunc(output.Catalogue.Files, func(f *pb.File) bool { return f.Path == source.Path }) {
+		switch {
+		case !source.Mutable:
+		case !slices.ContainsFunc(input.Sources, func(s mutate.Source) bool { return s.Path == source.Path }):
+			output.Catalogue.Unbuilt = append(output.Catalogue.Unbuilt, source.Path)
+		case !slices.ContainsFunc(output.Catalogue.Files, func(f *pb.File) bool { return f.Path == source.Path }):
 			output.Catalogue.Files = append(output.Catalogue.Files, &pb.File{Path: source.Path})
 		}
 	}

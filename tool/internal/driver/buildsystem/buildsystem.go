@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/build"
 	"io"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +29,8 @@ type Request struct {
 	action.Planting
 	Selection action.Selection
 	Shards    int
+
+	SkipTests, Writable, Network []string // as the settings of these names
 }
 
 // OwnTests is the value of Request.Tests that keeps each package to its own tests.
@@ -56,35 +57,34 @@ func (r Request) TestTargets() []string {
 }
 
 // InWorkspace turns a path from the repository root into one from Root.
-func (r Request) InWorkspace(path string) (rest string, inside bool) {
-	return strings.CutPrefix(path, r.Selection.Prefix)
+func (r Request) InWorkspace(name string) (rest string, inside bool) {
+	return strings.CutPrefix(name, r.Selection.Prefix)
 }
 
-// CheckSeen fails if a file in scope is in no library of the build, since its lines would pass unjudged.
-// Patterns leave files out on purpose, and so do build constraints and the folders that the go command skips.
-func (r Request) CheckSeen(seen func(path string) bool) error {
-	if len(r.Patterns) > 0 {
-		return nil
+// Names reports whether the patterns take in the folder of a file, given from the repository root. from is the folder
+// where they were typed, from Root. It goes by folders, since a file that no target holds is in no pattern's answer.
+func (r Request) Names(file, from string) (named bool) {
+	file, inside := r.InWorkspace(file)
+	if !inside {
+		return false
 	}
-	var missing []string
-	for _, pkg := range r.Scope.GetPackages() {
-		for _, file := range pkg.Files {
-			path, inside := r.InWorkspace(file.Path)
-			if !inside || seen(file.Path) || skippedFolder.MatchString(path) {
-				continue
-			}
-			if built, err := build.Default.MatchFile(filepath.Split(filepath.Join(r.Root, path))); built || err != nil {
-				missing = append(missing, strconv.Quote(file.Path))
-			}
+	for _, pattern := range r.Targets() {
+		pattern, negative := strings.CutPrefix(pattern, "-")
+		folder, target, _ := strings.Cut(pattern, ":")
+		if rest, absolute := strings.CutPrefix(strings.TrimLeft(folder, "@"), "//"); absolute {
+			folder = rest
+		} else {
+			folder = path.Join(from, folder)
+		}
+		folder, tree := strings.CutSuffix(folder, "...")
+		folder = path.Clean(folder)
+		whole := tree || slices.Contains([]string{"all", "*", "all-targets"}, target)
+		if (path.Dir(file) == folder || tree && (folder == "." || strings.HasPrefix(file, folder+"/"))) && (whole || !negative) {
+			named = !negative
 		}
 	}
-	if len(missing) > 0 {
-		return fmt.Errorf("no library that mutcone can mutate holds the changed %s; update the BUILD files, or use --exclude", strings.Join(missing, ", "))
-	}
-	return nil
+	return named
 }
-
-var skippedFolder = regexp.MustCompile(`(^|/)(testdata|vendor|[._][^/]*)/`)
 
 // FindRoot returns the nearest folder, from dir up, that holds a file with one of the names.
 func FindRoot(dir string, names ...string) (string, error) {

@@ -36,8 +36,7 @@ type Options struct {
 	Writable  []string // absolute paths outside the sandbox that tests may change
 	Network   []string // addresses beyond loopback that mutants may reach
 
-	CoverageProfile string   // no longer used
-	History         *History // nil neither takes verdicts from a cache nor records what they rest on
+	History *History // nil neither takes verdicts from a cache nor records what they rest on
 
 	Observer Observer
 }

@@ -14,9 +14,11 @@ func (p *place) returnsAnyway() bool {
 		return false
 	}
 	s, ok := body[0].(*ast.ReturnStmt)
-	if !ok || len(s.Results) > 0 {
-		return false
-	}
+	return ok && len(s.Results) == 0 && p.isLastInFunction()
+}
+
+// isLastInFunction reports whether nothing of the function runs after the node, a statement or a case.
+func (p *place) isLastInFunction() bool {
 	for q := p; ; q = q.up() {
 		switch parent := q.parent().(type) {
 		case *ast.FuncDecl, *ast.FuncLit:

@@ -21,6 +21,7 @@ type file struct {
 	directives  []directive
 	usage       *usage
 	mutants     []*pb.Mutant
+	firstMutant int // where those of the declaration being walked start
 	edits       []edit
 	tooDeep     token.Pos
 	racing      bool                             // the declaration being walked races the clock
@@ -87,17 +88,22 @@ func (f *file) walk(function string, decl ast.Node, stack ...ast.Node) {
 		}
 		return
 	}
-	ast.PreorderStack(decl, stack, func(n ast.Node, stack []ast.Node) bool {
-		if e, ok := n.(ast.Expr); ok && f.isType(e) {
-			return false
-		}
-		p.node, p.stack = n, stack
-		for _, m := range f.mutators {
-			p.mutator = m.name
-			m.visit(p)
-		}
-		return true
-	})
+	f.firstMutant = len(f.mutants)
+	for _, last := range []bool{false, true} {
+		ast.PreorderStack(decl, stack, func(n ast.Node, stack []ast.Node) bool {
+			if e, ok := n.(ast.Expr); ok && f.isType(e) {
+				return false
+			}
+			p.node, p.stack = n, stack
+			for _, m := range f.mutators {
+				if m.last == last {
+					p.mutator = m.name
+					m.visit(p)
+				}
+			}
+			return true
+		})
+	}
 }
 
 func (f *file) isType(e ast.Expr) bool {

@@ -84,6 +84,16 @@ func TestMutators(t *testing.T) {
 		{"return", "if x := g(); ok { return x, err }", "return x, err → _ = x; return 0, err"},
 		{"error", "if ok { return a, err }", "err → nil"},
 		{"string", `s = "x"; s = ""`, `"x" → ""; "" → "mutcone"`},
+		{"case-value", `switch s { case "a", "b": g(); case "c": g() }`, `"a",  →; , "b" →`},
+		{"case-value", "switch a { case g(), 1: g() }; switch { case ok, a > b: g() }; switch any(a).(type) { case int, bool: g() }", ""},
+		{"bare-return", "if ok { return }; for range xs { g(); return }; func() { if ok { g(); return } }()", "return →; return →"},
+		{"bare-return", "switch a { case 1: return }", ""},
+		{"unwrap-call", "h := func(x, y int) int { return 0 }; n = h(1, a+b) * h(a, b); h(a, b)", "h(1, a+b) → (a+b); h(a, b) → a"},
+		{"unwrap-call", "k := strings.ToLower(s); g(k)", "strings.ToLower(s) → func() string { if false { return strings.ToLower(s) }; return s }()"},
+		{"unwrap-call", "var d time.Duration; g(d.Abs(), d.String(), int(a), min(a, b))", "d.Abs() → d"},
+		{"unwrap-call", `s = strings.TrimSpace(s); e = fmt.Errorf("x: %w", err); g(fmt.Sprint(s))`, ""},
+		{"unwrap-call all", `e = fmt.Errorf("x: %w", err); fmt.Print()`, `fmt.Errorf("x: %w", err) → err`},
+		{"unwrap-call", `l := slog.Default(); g(l.With("a", a))`, `l.With("a", a) → l (logging)`},
 		{"constant", "const k = 2; n = k + 1", "2 → 3"},
 
 		{"arithmetic", "n = a * 1", "* → / (equivalent)"},
@@ -126,6 +136,51 @@ func TestMutators(t *testing.T) {
 		found = slices.DeleteFunc(found, func(m *pb.Mutant) bool { return m.Function != "f" })
 		if got := strings.ReplaceAll(describe(src, found), " →  (", " → ("); got != c.want {
 			t.Errorf("%s on %q\n got %s\nwant %s", c.mutator, c.body, got, c.want)
+		}
+	}
+}
+
+func TestProbesGoWhereNoMutantIs(t *testing.T) {
+	src := function("x := a\nvar y int\nn = x + y\nfor range xs {\nz := s + \"z\"\nlog.Print(z)\n}")
+	probes := func(lines ...*pb.LineRange) string {
+		found := mutants(t, src, mutate.Options{Mutators: []string{"all"}}, lines...)
+		var probed []string
+		for _, m := range found {
+			if m.Switch.GetOnlyReach() {
+				probed = append(probed, strings.TrimSpace(src[m.Start:m.End]))
+			}
+		}
+		return strings.Join(probed, "; ")
+	}
+	if got, want := probes(&pb.LineRange{First: 5, Last: 11}), `x := a; for range xs; z := s + "z"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got := probes(); got != "" {
+		t.Errorf("a full run has the probes %s", got)
+	}
+}
+
+func TestMistypedComments(t *testing.T) {
+	for code, want := range map[string]string{
+		"_ = 1 //mutcone:ignore":                             "",
+		"_ = 1 //mutcone:ignore numbers, arithmetic tuned":   "",
+		"_ = 1 //mutcone:ignore never reached":               "",
+		"_ = 1 // See the mutcone:ignore comments.":          "",
+		`_ = "// mutcone:ignore"`:                            "",
+		"//mutcone:ignore\r\n_ = 1":                          "",
+		"_ = 1 // mutcone:ignore":                            "ignores nothing",
+		"_ = 1 /* mutcone:ignore */":                         "ignores nothing",
+		"_ = 1 //Mutcone:Ignore":                             "ignores nothing",
+		"_ = 1 //mutcone: ignore":                            "ignores nothing",
+		"_ = 1 //nolint:mnd //mutcone:ignore":                "ignores nothing",
+		"//mutcone:ignore\r\n\r\n_ = 1":                      "a blank line follows",
+		"_ = 1 //mutcone:ignore number only the literal":     `did you mean "numbers"`,
+		"_ = 1 //mutcone:ignore Branhc":                      `did you mean "branch"`,
+		"_ = 1 //mutcone:ignore numbers arithmetic not true": "write numbers,arithmetic",
+	} {
+		got := mutate.MistypedComments("p.go", []byte("package p\nfunc f() {\n"+code+"\n}\n"))
+		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || got[0].Line != 3 || !strings.Contains(got[0].Text, want)) {
+			t.Errorf("%q: got %v, want %q", code, got, want)
 		}
 	}
 }

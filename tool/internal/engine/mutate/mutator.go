@@ -12,12 +12,13 @@ import (
 type mutator struct {
 	name  string
 	optIn bool
+	last  bool // it sees a declaration after the others have
 	visit func(p *place)
 }
 
 var mutators = []mutator{
 	arithmetic, comparison, logical, boolean, numbers, unary, bitwise, increment, assignment,
-	branch, statement, loop, returns, errorResults, stringLiterals, constants,
+	branch, statement, loop, returns, errorResults, caseValue, bareReturn, unwrapCall, coverageProbe, stringLiterals, constants,
 }
 
 // A site is a piece of code whose faults share one run-time switch.
@@ -28,6 +29,8 @@ type site struct {
 	wire func(key string)
 	// eager says that wire turns operands into call arguments, which can change when they are read.
 	eager bool
+	// onlyReach says that all that matters of its mutant is whether a test runs it.
+	onlyReach bool
 }
 
 // A fault is a patch that compiles.
@@ -38,6 +41,7 @@ type fault struct {
 	infection  uint32 // see pb.Switch
 	extra      bool   // not among the lean variants
 	equivalent bool   // provably changes nothing
+	noise      string // why it is not worth running, where its surroundings do not show that
 }
 
 // Names lists every mutator.

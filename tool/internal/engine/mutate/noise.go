@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"path"
@@ -22,7 +23,7 @@ func (p *place) ignoreReason(x fault) string {
 	if x.equivalent {
 		return "equivalent"
 	}
-	return p.noise()
+	return cmp.Or(x.noise, p.noise())
 }
 
 // A noiseRule matches calls by "importpath.Func" or "importpath.Type.Method".

@@ -53,7 +53,7 @@ func (p *place) offer(s site) {
 		index, key := p.newSite()
 		s.wire(key)
 		for i, m := range live {
-			m.Switch = &pb.Switch{Site: index, Variant: max(faults[i].variant, 1), InfectionBits: faults[i].infection, RacesClock: p.racing}
+			m.Switch = &pb.Switch{Site: index, Variant: max(faults[i].variant, 1), InfectionBits: faults[i].infection, OnlyReach: s.onlyReach, RacesClock: p.racing}
 		}
 		return
 	}

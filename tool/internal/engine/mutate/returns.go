@@ -13,6 +13,15 @@ var (
 	errorResults = mutator{name: "error", visit: func(p *place) { p.zeroResults(true) }}
 )
 
+// bareReturn removes a return that leaves a function early and names no result.
+var bareReturn = mutator{name: "bare-return", visit: func(p *place) {
+	s, ok := p.node.(*ast.ReturnStmt)
+	// The branch mutator empties a case that holds nothing else.
+	if ok && len(s.Results) == 0 && len(clauseBody(p.parent())) != 1 && !p.isLastInFunction() && !p.endsFunction() {
+		p.offerRemoval(false, s)
+	}
+}}
+
 // zeroResults replaces each result that is an error, or each that is not, with its zero value.
 //
 //	return n, err   becomes   if Enter(k) { return 0, err } else { return Result(k, n), err }

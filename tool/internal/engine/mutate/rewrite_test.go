@@ -45,7 +45,8 @@ func read(t *testing.T, name string) string {
 func checkRewrite(t *testing.T, src string) {
 	needs.Program(t, "go")
 	support := mutate.Source{Path: "support.go", Content: []byte(read(t, "support.go.txt"))}
-	out, err := mutate.Package(input(support, mutate.Source{Path: "code.go", Content: []byte(src), Mutable: true}), mutate.Options{AllVariants: true})
+	changed := []*pb.LineRange{{First: 1, Last: uint32(strings.Count(src, "\n"))}} // so that statements get probes too
+	out, err := mutate.Package(input(support, mutate.Source{Path: "code.go", Content: []byte(src), Mutable: true, Lines: changed}), mutate.Options{AllVariants: true})
 	if err != nil || len(out.Errors) > 0 {
 		t.Fatal(err, out.Errors)
 	}

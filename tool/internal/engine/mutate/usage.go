@@ -114,24 +114,36 @@ func (f *file) exposes(id *ast.Ident, stack []ast.Node, assigned bool) bool {
 }
 
 // orphans reports whether removing the nodes, which are adjacent, leaves a variable, label or import unused.
-func (f *file) orphans(nodes ...ast.Node) bool {
+func (f *file) orphans(nodes ...ast.Node) bool { return f.orphansAround(nil, nodes...) }
+
+// orphansAround is orphans for a removal that keeps one part of the nodes. That part may be nil.
+func (f *file) orphansAround(kept ast.Node, nodes ...ast.Node) bool {
 	from, to := nodes[0].Pos(), nodes[len(nodes)-1].End()
+	var stillUsed []token.Pos
+	if kept != nil {
+		stillUsed = f.namesToUse(kept)
+	}
+	return slices.ContainsFunc(f.namesToUse(nodes...), func(decl token.Pos) bool {
+		if from <= decl && decl < to || slices.Contains(stillUsed, decl) {
+			return false
+		}
+		first := f.usage.first[decl]
+		return !first.IsValid() || first >= from && f.usage.last[decl] < to
+	})
+}
+
+// namesToUse returns where the names in the nodes are declared, for those that must be used.
+func (f *file) namesToUse(nodes ...ast.Node) (decls []token.Pos) {
 	for _, node := range nodes {
 		for n := range ast.Preorder(node) {
-			id, ok := n.(*ast.Ident)
-			if !ok {
-				continue
-			}
-			decl := f.usage.mustBeUsed(f.info.Uses[id])
-			if !decl.IsValid() || from <= decl && decl < to {
-				continue
-			}
-			if first := f.usage.first[decl]; !first.IsValid() || first >= from && f.usage.last[decl] < to {
-				return true
+			if id, ok := n.(*ast.Ident); ok {
+				if decl := f.usage.mustBeUsed(f.info.Uses[id]); decl.IsValid() {
+					decls = append(decls, decl)
+				}
 			}
 		}
 	}
-	return false
+	return decls
 }
 
 // endsFunction reports whether the statement may be what ends a function that has results,

@@ -43,17 +43,26 @@ func Load(ctx context.Context, repo *git.Repo, name string, keep Filter) (*Snaps
 	case Worktree:
 		return loadWorktree(ctx, repo, keep)
 	case Index:
-		files, err := repo.Index(ctx)
-		if i := slices.IndexFunc(files, func(f git.Entry) bool { return f.Unmerged }); i >= 0 {
-			return nil, fmt.Errorf("%s has a merge conflict in the index; resolve it and run `git add`, or use %s", files[i].Path, Worktree)
-		}
-		return &Snapshot{Name: name, Files: files, repo: repo}, err
+		return loadIndex(ctx, repo)
 	}
 	commit, err := repo.Resolve(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return loadCommit(ctx, repo, commit)
+}
+
+func loadIndex(ctx context.Context, repo *git.Repo) (*Snapshot, error) {
+	files, err := repo.Index(ctx)
+	if i := slices.IndexFunc(files, func(f git.Entry) bool { return f.Unmerged }); i >= 0 {
+		return nil, fmt.Errorf("%s has a merge conflict in the index; resolve it and run `git add`, or use %s", files[i].Path, Worktree)
+	}
+	if empty := repo.BlobID(nil); slices.ContainsFunc(files, func(f git.Entry) bool { return f.ID == empty }) {
+		var intended []string
+		intended, err = repo.Intended(ctx)
+		files = slices.DeleteFunc(files, func(f git.Entry) bool { return f.ID == empty && slices.Contains(intended, f.Path) })
+	}
+	return &Snapshot{Name: Index, Files: files, repo: repo}, err
 }
 
 func loadCommit(ctx context.Context, repo *git.Repo, commit string) (*Snapshot, error) {
@@ -125,6 +134,20 @@ func (s *Snapshot) With(path string, content []byte) *Snapshot {
 	edited := &Snapshot{Name: s.Name, Files: merge(s.Files, []git.Entry{file}), repo: s.repo, loose: map[string][]byte{file.ID: content}}
 	maps.Copy(edited.loose, s.loose)
 	return edited
+}
+
+// Taking returns a copy in which some paths are as another snapshot has them, or lacks them.
+func (s *Snapshot) Taking(other *Snapshot, paths []string) *Snapshot {
+	var edits []git.Entry
+	for _, path := range paths {
+		file, _ := other.Find(path)
+		file.Path = path
+		edits = append(edits, file)
+	}
+	mixed := &Snapshot{Name: s.Name, Files: merge(s.Files, edits), repo: s.repo, loose: map[string][]byte{}}
+	maps.Copy(mixed.loose, s.loose)
+	maps.Copy(mixed.loose, other.loose)
+	return mixed
 }
 
 // Read calls visit with each file's position and content, one call at a time and in no set order.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 )
 
 // Limits is one set of gates; nil is off. Scores are percentages.
@@ -59,6 +60,9 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 	if reason != "" {
 		out.Failures = append(out.Failures, "no gate passes: "+reason)
 	}
+	if unbuilt := unbuilt(report); unbuilt != "" {
+		out.Failures = append(out.Failures, "no gate passes: "+unbuilt)
+	}
 	for _, check := range [][2]string{
 		{"total", s.total(limits.Total)},
 		{"average", s.average(limits.Average)},
@@ -108,6 +112,24 @@ func (s scores) unfit(report *pb.Report) string {
 		return "no mutant was tested; check the packages, --include and --exclude"
 	}
 	return ""
+}
+
+// unbuilt names the changed files that the run could not build.
+func unbuilt(report *pb.Report) string {
+	var files []fileScore
+	why := map[string]string{}
+	for _, entry := range account.Unbuilt(report.Diff.GetAccount()) {
+		files, why[entry.Path] = append(files, fileScore{path: entry.Path}), entry.Reason
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	setting := "--allow-unbuilt GLOB, or run.allow_unbuilt in mutcone.yaml"
+	if report.Settings.GetBuildSystem() == "bazel" {
+		setting += ", or allow_unbuilt on a mutcone_test"
+	}
+	return fmt.Sprintf("this run could not build %s. %s. If another run tests that code, accept it with %s",
+		Plural(len(files), "changed file"), lookAt(files, func(f fileScore) string { return why[f.path] }), setting)
 }
 
 func (s scores) total(limit *float64) string {

@@ -28,7 +28,8 @@ func Cite(report *pb.Report, cache *pb.Cache, evidence map[string]uint64) {
 	report.Cache = Caches(report.Files, cache)
 }
 
-func joinCaches(files []*pb.File, reports ...*pb.Report) *pb.Cache {
+// JoinCaches joins the caches of reports, the oldest first, as far as the files' verdicts rest on them.
+func JoinCaches(files []*pb.File, reports ...*pb.Report) *pb.Cache {
 	var caches []*pb.Cache
 	for _, report := range reports {
 		if cache := report.GetCache(); cache != nil {

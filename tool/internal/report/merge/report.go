@@ -53,7 +53,7 @@ func Report(catalogues []*pb.Catalogue, results []*pb.Result) *pb.Report {
 		}
 	}
 	// A build system may compile a package twice, alone and with its tests.
-	report.Files = joinFiles(report.Files)
+	report.Files = JoinFiles(report.Files)
 	report.Problems = Problems(report.Problems)
 	return report
 }
@@ -62,7 +62,7 @@ func Report(catalogues []*pb.Catalogue, results []*pb.Result) *pb.Report {
 func WithVerdict(m *pb.Mutant, verdict *pb.Verdict) *pb.Mutant {
 	return &pb.Mutant{
 		Id: m.Id, Mutator: m.Mutator, Function: m.Function, Start: m.Start, End: m.End,
-		Replacement: m.Replacement, Line: m.Line, Column: m.Column, Verdict: verdict,
+		Replacement: m.Replacement, Line: m.Line, Column: m.Column, Verdict: verdict, BaseKiller: m.BaseKiller,
 	}
 }
 
@@ -82,8 +82,8 @@ func coversAll(lines []*pb.LineRange, source []byte) bool {
 	return lines[0].First <= 1 && int(lines[0].Last) >= last
 }
 
-// joinFiles sorts files, and makes one of those with the same path. Of two mutants with one id, the first stays.
-func joinFiles(files []*pb.File) []*pb.File {
+// JoinFiles sorts files, and makes one of those with the same path. Of two mutants with one id, the first stays.
+func JoinFiles(files []*pb.File) []*pb.File {
 	slices.SortStableFunc(files, CompareFiles)
 	var joined []*pb.File
 	for len(files) > 0 {

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 )
 
 // Shards joins the reports of all the shards of one run into the report that the run would have given unsharded.
@@ -16,10 +18,12 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 	if len(shards) == 0 {
 		return nil, errors.New("no shards to merge")
 	}
-	first := shards[0]
+	shards = slices.SortedStableFunc(slices.Values(shards), func(a, b *pb.Report) int { return cmp.Compare(a.GetShard().GetIndex(), b.GetShard().GetIndex()) })
+	first := shards[0] // It has the comparison with the base.
 	whole := WithFiles(first, nil)
 	whole.Shard = nil
 	seen := map[uint32]bool{}
+	var accounts [][]*pb.ChangedLines
 	sources := map[string][]byte{}
 	for _, shard := range shards {
 		if shard.Shard == nil {
@@ -37,6 +41,11 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 		whole.Incomplete = whole.Incomplete || shard.Incomplete
 		whole.Files = append(whole.Files, shard.Files...)
 		whole.Problems = append(whole.Problems, shard.Problems...)
+		whole.Notes = append(whole.Notes, shard.Notes...)
+		accounts = append(accounts, shard.Diff.GetAccount())
+		if !proto.Equal(shard.Baseline, whole.Baseline) {
+			whole.Baseline = nil
+		}
 	}
 	count := first.GetShard().GetCount()
 	for index := range count {
@@ -44,9 +53,14 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 			return nil, fmt.Errorf("shard %d of %d is missing: run with --shard %[1]d/%[2]d, or copy its shard_%[1]d folder beside the others", index, count)
 		}
 	}
-	whole.Files = joinFiles(whole.Files)
+	whole.Files = JoinFiles(whole.Files)
 	whole.Problems = Problems(whole.Problems)
-	whole.Cache = joinCaches(whole.Files, shards...)
+	whole.Notes = account.Notes(whole.Notes)
+	if first.Diff != nil {
+		whole.Diff = proto.CloneOf(first.Diff)
+		whole.Diff.Account = account.Join(accounts...)
+	}
+	whole.Cache = JoinCaches(whole.Files, shards...)
 	return whole, nil
 }
 
@@ -78,7 +92,10 @@ func differ(a, b *pb.Report, sources map[string][]byte) string {
 // A file that the run does not have stays if keep says so.
 func Fold(main, run *pb.Report, keep func(*pb.File) bool) *pb.Report {
 	folded := WithFiles(run, nil)
-	folded.Diff, folded.Narrowed = nil, false
+	folded.Diff, folded.Narrowed, folded.Runs = nil, false, nil
+	if run.Diff != nil {
+		folded.Notes, run = main.GetNotes(), asOfFullRun(run)
+	}
 	older := map[string]*pb.File{}
 	for _, file := range main.GetFiles() {
 		older[file.Path] = file
@@ -104,15 +121,56 @@ func Fold(main, run *pb.Report, keep func(*pb.File) bool) *pb.Report {
 		}
 	}
 	folded.Problems = Problems(folded.Problems)
-	folded.Cache = joinCaches(folded.Files, main, run)
+	folded.Cache = JoinCaches(folded.Files, main, run)
 	return folded
+}
+
+// asOfFullRun takes out of a diff run's mutants what has a meaning only beside the base.
+func asOfFullRun(run *pb.Report) *pb.Report {
+	return WithFiles(run, mapMutants(run.Files, func(m *pb.Mutant) *pb.Mutant {
+		if m.Mutator == account.ProbeMutator {
+			return nil
+		}
+		m = WithVerdict(m, m.Verdict)
+		m.BaseKiller = nil
+		return m
+	}))
+}
+
+// WithoutReachedProbes copies a report, less the coverage probes that found nothing, and counts those.
+func WithoutReachedProbes(report *pb.Report) (_ *pb.Report, dropped int) {
+	kept := WithFiles(report, mapMutants(report.Files, func(m *pb.Mutant) *pb.Mutant {
+		status := m.GetVerdict().GetStatus()
+		if m.Mutator != account.ProbeMutator || status == pb.Status_NOT_COVERED || status == pb.Status_IGNORED || status == pb.Status_ERROR {
+			return m
+		}
+		dropped++
+		return nil
+	}))
+	return kept, dropped
+}
+
+// mapMutants copies files with what change makes of each mutant. It drops a mutant for nil, and a file with none left.
+func mapMutants(files []*pb.File, change func(*pb.Mutant) *pb.Mutant) (changed []*pb.File) {
+	for _, file := range files {
+		var mutants []*pb.Mutant
+		for _, m := range file.Mutants {
+			if m = change(m); m != nil {
+				mutants = append(mutants, m)
+			}
+		}
+		if len(mutants) > 0 {
+			changed = append(changed, WithMutants(file, mutants))
+		}
+	}
+	return changed
 }
 
 func foldFile(older, newer *pb.File) *pb.File {
 	if older == nil || !newer.Partial || !bytes.Equal(older.Source, newer.Source) {
 		return newer
 	}
-	file := joinFiles([]*pb.File{newer, older})[0]
+	file := JoinFiles([]*pb.File{newer, older})[0]
 	file.Partial, file.Lines = older.Partial, nil
 	return file
 }
@@ -137,6 +195,6 @@ func WithFiles(r *pb.Report, files []*pb.File) *pb.Report {
 	return &pb.Report{
 		FormatVersion: FormatVersion, Files: files, Problems: slices.Clone(r.Problems), Diff: r.Diff, Shard: r.Shard,
 		Commit: r.Commit, Incomplete: r.Incomplete, Settings: r.Settings, Estimate: r.Estimate, Narrowed: r.Narrowed,
-		Cache: r.Cache,
+		Cache: r.Cache, Notes: slices.Clone(r.Notes), Baseline: r.Baseline, Runs: r.Runs,
 	}
 }

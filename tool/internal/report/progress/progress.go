@@ -9,6 +9,7 @@ import (
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
@@ -39,6 +40,8 @@ type Meter struct {
 	planned int
 	judged  int
 	tally   gate.Tally
+
+	comparing bool // with the base, where a verdict is only a step
 }
 
 // Start shows progress until Stop.
@@ -71,12 +74,22 @@ func (m *Meter) Stop() {
 	}
 }
 
+// Compare says that the changed lines are done, and that the mutants to come are those of a comparison with the base.
+func (m *Meter) Compare(tests int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.comparing, m.planned, m.judged = true, 0, 0
+	if !m.live() {
+		m.println("Comparing " + gate.Plural(tests, "changed test") + " with the base.")
+	}
+}
+
 // Planned notes how many mutants await a verdict.
 func (m *Meter) Planned(mutants int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.planned += mutants
-	if !m.live() && mutants > 0 {
+	if !m.live() && !m.comparing && mutants > 0 {
 		m.println("Testing " + gate.Plural(mutants, "mutant") + ".")
 	}
 }
@@ -89,7 +102,7 @@ func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
 		m.first = time.Now()
 	}
 	m.tally[verdict.Status]++
-	if m.live() && verdict.Status == pb.Status_SURVIVED {
+	if m.live() && !m.comparing && verdict.Status == pb.Status_SURVIVED && mutant.Mutator != account.ProbeMutator {
 		m.println(render.Brief(file, merge.WithVerdict(mutant, verdict), render.Options{Color: m.screen.Color}))
 	}
 }
@@ -124,6 +137,9 @@ func (m *Meter) tick() {
 
 func (m *Meter) status() string {
 	elapsed := time.Since(m.started).Round(time.Second)
+	if m.comparing {
+		return fmt.Sprintf("%d/%d mutants: comparing with the base, %s", m.judged, m.planned, elapsed)
+	}
 	if m.judged == 0 {
 		return fmt.Sprintf("Building and probing the tests, %s", elapsed)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
@@ -82,8 +83,27 @@ func (f finding) title() string {
 	if f.Function != "" {
 		title += " in " + f.Function
 	}
-	return title
+	return f.lost(title)
 }
+
+// lost marks the words about a lost kill as such.
+func (f finding) lost(words string) string {
+	if f.BaseKiller == nil {
+		return words
+	}
+	return words + " (lost kill)"
+}
+
+// loss names the test that detected a lost kill at the base. For any other mutant it is empty.
+func (f finding) loss() string {
+	if f.BaseKiller == nil {
+		return ""
+	}
+	return "Before this change it was detected by " + testName(f.BaseKiller, f.file.ImportPath) + "."
+}
+
+// explanation is the loss, if any, and the advice.
+func (f finding) explanation() string { return strings.TrimSpace(f.loss() + " " + f.advice()) }
 
 // change is the mutant in one line.
 func (f finding) change() string {
@@ -198,10 +218,13 @@ func (f finding) details(settings *pb.Settings) []string {
 	if tests := f.tests(); tests != "" {
 		lines = append(lines, Plain(tests))
 	}
-	return append(lines, Plain(f.advice()), Plain("Run it alone: "+f.rerun(settings)))
+	if lines = append(lines, Plain(f.explanation())); f.Mutator == account.ProbeMutator {
+		return lines // Only a diff run has it.
+	}
+	return append(lines, Plain("Run it alone: "+f.rerun(settings)))
 }
 
 // sentence is the finding in one line, without its place.
 func (f finding) sentence() string {
-	return Plain(fmt.Sprintf("Mutant %s (%s). %s", f.title(), f.change(), f.advice()))
+	return Plain(fmt.Sprintf("Mutant %s (%s). %s", f.title(), f.change(), f.explanation()))
 }

@@ -18,7 +18,7 @@ import (
 // It leaves out what only the cache needs, which differs from machine to machine.
 func writeJSON(w *bufio.Writer, report *pb.Report, _ Options) error {
 	header := merge.WithFiles(report, nil)
-	header.Cache = nil
+	header.Cache, header.Runs, header.Baseline = nil, nil, nil
 	head, err := stableJSON(header)
 	if err != nil {
 		return err

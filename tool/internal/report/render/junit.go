@@ -37,7 +37,8 @@ type junitMessage struct {
 
 // writeJUnit makes a suite of each file and a case of each mutant, which fails if the tests missed it.
 func writeJUnit(w *bufio.Writer, report *pb.Report, _ Options) error {
-	all := countSuite(report.Files...)
+	all, rest := countSuite(report.Files...), unmeasuredSuite(report)
+	all.Tests, all.Errors, all.Skipped = all.Tests+rest.Tests, all.Errors+rest.Errors, all.Skipped+rest.Skipped
 	fmt.Fprintf(w, "%s<testsuites name=\"mutcone\" tests=\"%d\" failures=\"%d\" errors=\"%d\" skipped=\"%d\">\n",
 		xml.Header, all.Tests, all.Failures, all.Errors, all.Skipped)
 	encoder := xml.NewEncoder(w)
@@ -52,8 +53,31 @@ func writeJUnit(w *bufio.Writer, report *pb.Report, _ Options) error {
 			return err
 		}
 	}
+	if rest.Tests > 0 {
+		if err := encoder.Encode(rest); err != nil {
+			return err
+		}
+	}
 	_, err := w.WriteString("\n</testsuites>\n")
 	return err
+}
+
+// unmeasuredSuite has a skipped case for each remark, or one with an error for changed code that was not built.
+func unmeasuredSuite(report *pb.Report) junitSuite {
+	suite := junitSuite{Name: "not measured"}
+	for _, r := range fileRemarks(report) {
+		c := junitCase{Name: r.kind, Class: Plain(r.path), File: Plain(r.path), Line: max(r.line, 1)}
+		if message := (&junitMessage{Message: r.String()}); r.unbuilt {
+			c.Error = message
+			suite.Errors++
+		} else {
+			c.Skipped = message
+			suite.Skipped++
+		}
+		suite.Cases = append(suite.Cases, c)
+	}
+	suite.Tests = len(suite.Cases)
+	return suite
 }
 
 func countSuite(files ...*pb.File) junitSuite {

@@ -76,7 +76,7 @@ func markdownFinding(f finding, settings *pb.Settings) string {
 	body := strings.Join(f.details(settings), "\n")
 	fence := "``" + backticks(body)
 	return fmt.Sprintf("%s **%s**: %s\n\n%sdiff\n%s\n%[4]s\n\n",
-		codeSpan(f.place()), statusName(f.status()), codeSpan(f.Mutator+" in "+f.Function), fence, body)
+		codeSpan(f.place()), f.lost(statusName(f.status())), codeSpan(f.Mutator+" in "+f.Function), fence, body)
 }
 
 func codeSpan(text string) string {

@@ -57,10 +57,39 @@ func TestScoreLine(t *testing.T) {
 		"Mutation score: 100.00% (no mutations, 1 ignored)":                                            {Files: one(pb.Status_IGNORED)},
 		"Mutation score: none (0 killed, 0 survived, 1 error; 0 cached, 1 tested)":                     {Files: one(pb.Status_ERROR)},
 		"Mutation score: none (no verdicts; shard 1/2; stopped early)":                                 {Incomplete: true, Shard: &pb.Shard{Index: 1, Count: 2}},
-		"Estimate: 1 mutant to test (nothing was run)":                                                 {Estimate: true, Files: one(0)},
+		"Mutation score: none (no changed code was measured; 1 changed file not built; changed lines since main)": {
+			Diff: &pb.Diff{Ref: "main", Account: []*pb.ChangedLines{{Outcome: pb.ChangedLines_NOT_BUILT}}},
+		},
+		"Estimate: 1 mutant to test (nothing was run)": {Estimate: true, Files: one(0)},
 	} {
 		if got := ScoreLine(report, Options{Cached: new(0)}); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestEveryFormatAccountsForTheChange(t *testing.T) {
+	report := storetest.Sample()
+	report.Files[0].Mutants[0].BaseKiller = &pb.Test{Package: "example.com/calc", Name: "TestGone"}
+	line := []*pb.LineRange{{First: 7, Last: 7}}
+	report.Diff.Account = []*pb.ChangedLines{
+		{Path: "a.go", Outcome: pb.ChangedLines_NO_MUTANT, Reason: "a constant", Lines: line},
+		{Path: "a_test.go", Outcome: pb.ChangedLines_NOT_COMPARED, Reason: "no base"},
+		{Path: "b.go", Outcome: pb.ChangedLines_DELETED, Reason: "deleted code", Lines: line},
+		{Path: "c.go", Outcome: pb.ChangedLines_NOT_BUILT, Reason: "another platform", Lines: line},
+		{Path: "d.go", Outcome: pb.ChangedLines_LEFT_OUT, Reason: "an exclude", Lines: line},
+		{Path: "e.go", Outcome: pb.ChangedLines_IGNORED, Reason: "vendored", Lines: line},
+	}
+	report.Notes = []*pb.Note{{Path: "mutcone.yaml", Text: "looser"}}
+	for format := range formats {
+		got, want := written(t, format, report), []string{"TestGone", "mutcone.yaml", "looser"}
+		for _, entry := range report.Diff.Account {
+			want = append(want, entry.Path, entry.Reason)
+		}
+		for _, text := range want {
+			if !strings.Contains(got, text) {
+				t.Errorf("%s lacks %q", format, text)
+			}
 		}
 	}
 }
@@ -163,7 +192,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			var parsed struct {
 				Suites []junitSuite `xml:"testsuite"`
 			}
-			if err := xml.Unmarshal([]byte(got), &parsed); err != nil || len(parsed.Suites[0].Cases) != 3 {
+			if err := xml.Unmarshal([]byte(got), &parsed); err != nil || len(parsed.Suites[0].Cases) != 3 || len(parsed.Suites[1].Cases) != 2 {
 				t.Errorf("junit: %v in %s", err, got)
 			}
 		default:

@@ -56,9 +56,21 @@ func writeSARIF(w *bufio.Writer, report *pb.Report, o Options) error {
 		})
 	}
 	invocation := object{"executionSuccessful": !report.Incomplete}
+	var notifications []object
+	notify := func(level, text string) {
+		notifications = append(notifications, object{"level": level, "message": object{"text": sarifText.Replace(text)}})
+	}
 	if total > len(first) {
-		text := fmt.Sprintf("%s left out, to keep to the limit of %d.", gate.Plural(total-len(first), "result"), sarifResults)
-		invocation["toolExecutionNotifications"] = []object{{"level": "warning", "message": object{"text": text}}}
+		notify("warning", fmt.Sprintf("%s left out, to keep to the limit of %d.", gate.Plural(total-len(first), "result"), sarifResults))
+	}
+	for _, sum := range accountSums(report) {
+		notify("note", sum)
+	}
+	for _, r := range fileRemarks(report) {
+		notify(map[bool]string{false: "note", true: "error"}[r.unbuilt], r.String())
+	}
+	if notifications != nil {
+		invocation["toolExecutionNotifications"] = notifications
 	}
 	return json.NewEncoder(w).Encode(object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",

@@ -41,6 +41,12 @@ func writeStryker(w *bufio.Writer, report *pb.Report, o Options) error {
 	if err := writeValue(w, head, object{"name": "mutcone", "version": o.Version}); err != nil {
 		return err
 	}
+	// The schema leaves config free, and has no other place for what is not a mutant.
+	if lines := Account(report); len(lines) > 0 {
+		if err := writeValue(w, `,"config":`, object{"account": lines}); err != nil {
+			return err
+		}
+	}
 	fmt.Fprint(w, `,"files":{`)
 	tests := strykerTests{map[[2]string]string{}, map[string]map[string][]object{}}
 	for i, file := range report.Files {
@@ -73,7 +79,7 @@ func toStryker(f finding, tests strykerTests) strykerMutant {
 		m.StatusReason = "flaky"
 	}
 	if gate.IsMissed(f.status()) {
-		m.Description = f.advice()
+		m.Description = f.explanation()
 	}
 	if killer := f.GetVerdict().GetKiller(); killer != nil {
 		m.KilledBy = []string{tests.id(killer)}

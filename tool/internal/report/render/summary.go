@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
@@ -29,8 +30,14 @@ func diffLine(report *pb.Report) string {
 	if diff == nil {
 		return ""
 	}
-	return Plain(fmt.Sprintf("Diff mode: %s changed since %s (merge base %.7s); counts cover changed lines only.",
-		gate.Plural(diff.ChangedFiles, "file"), diff.Ref, diff.MergeBase))
+	counted := "changed lines only"
+	if diff.Comparison.GetTestsAlone() {
+		counted = "the code of the changed tests, less what the base missed too"
+	} else if diff.Comparison != nil {
+		counted = "changed lines and lost kills only"
+	}
+	return Plain(fmt.Sprintf("Diff mode: %s changed since %s (merge base %.7s); counts cover %s.",
+		gate.Plural(diff.ChangedFiles, "file"), diff.Ref, diff.MergeBase, counted))
 }
 
 // ScoreLine sums a report up.
@@ -54,12 +61,17 @@ func ScoreLine(report *pb.Report, options Options) string {
 		}
 	case report.Incomplete:
 		counts = append(counts, "no verdicts")
+	case account.HasCode(report.Diff.GetAccount()):
+		counts = append(counts, "no changed code was measured")
 	default:
 		head = "Mutation score: 100.00%"
 		counts = append(counts, "no mutations")
 	}
 	if n := total[pb.Status_IGNORED]; n > 0 {
 		counts = append(counts, fmt.Sprint(n, " ignored"))
+	}
+	if unbuilt := account.Unbuilt(report.Diff.GetAccount()); len(unbuilt) > 0 {
+		clauses = append(clauses, gate.Plural(len(unbuilt), "changed file")+" not built")
 	}
 	if report.Diff != nil {
 		clauses = append(clauses, "changed lines since "+report.Diff.Ref)
@@ -114,9 +126,9 @@ func table(report *pb.Report) [][]string {
 	return rows
 }
 
-// remarks tell what the score leaves out: ignored mutants by reason, and unreliable tests.
+// remarks tell what the score leaves out: changed lines that were not measured, ignored mutants by reason, and unreliable tests.
 func remarks(report *pb.Report) []string {
-	var lines []string
+	lines := Account(report)
 	if reasons := ignoredReasons(report); reasons != "" {
 		lines = append(lines, Plain("Ignored: "+reasons))
 	}

@@ -30,7 +30,7 @@ func writeFindings(w *bufio.Writer, file *pb.File, settings *pb.Settings, o Opti
 	var uncovered [][]finding
 	for f := range findings(file) {
 		if f.status() == pb.Status_NOT_COVERED {
-			if n := len(uncovered); n == 0 || uncovered[n-1][0].Function != f.Function {
+			if n := len(uncovered); n == 0 || uncovered[n-1][0].Function != f.Function || uncovered[n-1][0].loss() != f.loss() {
 				uncovered = append(uncovered, nil)
 			}
 			uncovered[len(uncovered)-1] = append(uncovered[len(uncovered)-1], f)
@@ -54,7 +54,10 @@ func writeFindings(w *bufio.Writer, file *pb.File, settings *pb.Settings, o Opti
 	// One missing test leaves a whole function uncovered, so each takes one line.
 	for _, group := range uncovered {
 		title := fmt.Sprintf("not covered: %s in %s (%s)", gate.Plural(len(group), "mutant"), group[0].Function, lineList(group))
-		fmt.Fprintln(w, heading(group[0].place(), title, pb.Status_NOT_COVERED, o))
+		fmt.Fprintln(w, heading(group[0].place(), group[0].lost(title), pb.Status_NOT_COVERED, o))
+		if loss := group[0].loss(); loss != "" {
+			fmt.Fprintln(w, "   ", Plain(loss))
+		}
 		if group[0].Verdict.Reason != "" {
 			fmt.Fprintln(w, "   ", Plain(group[0].advice()))
 		}
@@ -72,25 +75,16 @@ func heading(place, title string, status pb.Status, o Options) string {
 	return o.paint(bold, Plain(place)+":") + " " + o.paint(colour, Plain(title))
 }
 
-// lineList is, for one, "lines 3-5, 9".
 func lineList(group []finding) string {
-	var ranges []string
-	for i := 0; i < len(group); {
-		first, last := group[i].Line, group[i].Line
-		for ; i < len(group) && group[i].Line <= last+1; i++ {
-			last = max(last, group[i].Line)
-		}
-		if first == last {
-			ranges = append(ranges, fmt.Sprint(first))
+	var ranges []*pb.LineRange
+	for _, f := range group {
+		if n := len(ranges); n > 0 && f.Line <= ranges[n-1].Last+1 {
+			ranges[n-1].Last = max(ranges[n-1].Last, f.Line)
 		} else {
-			ranges = append(ranges, fmt.Sprint(first, "-", last))
+			ranges = append(ranges, &pb.LineRange{First: f.Line, Last: f.Line})
 		}
 	}
-	list := strings.Join(ranges, ", ")
-	if strings.ContainsAny(list, "-,") {
-		return "lines " + list
-	}
-	return "line " + list
+	return rangeList(ranges)
 }
 
 func writeTable(w *bufio.Writer, rows [][]string, o Options) {

@@ -20,6 +20,9 @@ import (
 // MaxSize limits a stored report. Half a million mutants take about a tenth of it.
 const MaxSize = 1 << 30
 
+// maxLines limits the lines of one file in an account, which is read line by line.
+const maxLines = 1 << 24
+
 // The fields of pb.Report that the codec handles itself.
 const (
 	versionField  = 1
@@ -132,6 +135,18 @@ func readField(in *bufio.Reader, field *bytes.Buffer, limit int) (protowire.Numb
 
 // validate spares the readers of a report from checking it, wherever it came from.
 func validate(report *pb.Report) error {
+	for _, run := range report.Runs {
+		if err := validate(run); err != nil {
+			return err
+		}
+	}
+	for _, entry := range report.GetDiff().GetAccount() {
+		for _, r := range entry.Lines {
+			if r.First > r.Last || r.Last > maxLines {
+				return fmt.Errorf("corrupt: the lines of %q make no sense", entry.Path)
+			}
+		}
+	}
 	for _, file := range report.Files {
 		if !fs.ValidPath(file.Path) {
 			return fmt.Errorf("corrupt: the path %q leaves the repository", file.Path)

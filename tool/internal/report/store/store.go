@@ -74,7 +74,11 @@ func (d Dir) All() ([]*pb.Report, error) {
 		return nil, err
 	}
 	own, err := d.Parts()
-	return append(runs, own...), err
+	var all []*pb.Report
+	for _, report := range append(runs, own...) {
+		all = append(append(all, report.Runs...), report)
+	}
+	return all, err
 }
 
 // Load returns the folder's own report, else all of its shards as one, else nil.

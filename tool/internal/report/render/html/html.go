@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -56,7 +57,7 @@ const tail = `</script>
 
 // Write prints the page.
 func Write(w io.Writer, report *pb.Report, options render.Options) error {
-	summary := append([]string{render.ScoreLine(report, options)}, options.Failures...)
+	summary := slices.Concat([]string{render.ScoreLine(report, options)}, options.Failures, render.Account(report))
 	if _, err := fmt.Fprintf(w, head, allow(viewer), allow(start), html.EscapeString(render.PlainLines(strings.Join(summary, "\n")))); err != nil {
 		return err
 	}

@@ -80,7 +80,8 @@ func Hostile() *pb.Report {
 	Mutant(f, Attack, "string", Attack, Attack+Attack, &pb.Verdict{Status: pb.Status_ERROR, Reason: Attack})
 	Mutant(f, Attack, "string", Attack, "", &pb.Verdict{Status: pb.Status_IGNORED, Reason: Attack})
 	return &pb.Report{
-		FormatVersion: 1, Files: []*pb.File{f}, Diff: &pb.Diff{Ref: Attack},
+		FormatVersion: 1, Files: []*pb.File{f}, Notes: []*pb.Note{{Path: f.Path, Text: Attack}},
+		Diff:     &pb.Diff{Ref: Attack, Account: []*pb.ChangedLines{{Path: f.Path, Outcome: pb.ChangedLines_NOT_COMPARED, Reason: Attack}}},
 		Problems: []*pb.Problem{{Test: test, Kind: pb.Problem_FLAKY}},
 	}
 }

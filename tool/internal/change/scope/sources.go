@@ -14,8 +14,8 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
 )
 
-// change holds the Go files that differ between two snapshots.
-type change struct {
+// sources holds the Go files that differ between two snapshots.
+type sources struct {
 	before, after map[string]source
 	edits         []git.Edit
 }
@@ -26,10 +26,10 @@ type source struct {
 	code []string // each line without its comments
 }
 
-func readChange(ctx context.Context, base, head *snapshot.Snapshot) (*change, error) {
+func readSources(ctx context.Context, base, head *snapshot.Snapshot, changes []snapshot.Change) (*sources, error) {
 	var old, current, deleted, added []git.Entry
 	isFile := func(e git.Entry) bool { return e.ID != "" && e.Kind == git.Regular && isGo(e.Path) }
-	for _, c := range snapshot.Diff(base, head) {
+	for _, c := range changes {
 		switch was, is := isFile(c.Old), isFile(c.New); {
 		case was && is:
 			old, current = append(old, c.Old), append(current, c.New)
@@ -39,22 +39,21 @@ func readChange(ctx context.Context, base, head *snapshot.Snapshot) (*change, er
 			added = append(added, c.New)
 		}
 	}
-	deleted, added = withoutMoves(deleted, added), withoutMoves(added, deleted)
 	old, current = append(old, deleted...), append(current, added...)
-	before, beforeCode, err := readSources(ctx, base, old)
+	before, beforeCode, err := readSide(ctx, base, old)
 	if err != nil {
 		return nil, err
 	}
-	after, afterCode, err := readSources(ctx, head, current)
+	after, afterCode, err := readSide(ctx, head, current)
 	if err != nil {
 		return nil, err
 	}
 	edits, err := git.Compare(ctx, beforeCode, afterCode)
-	c := &change{before: before, after: after}
+	c := &sources{before: before, after: after}
 	edited := map[string]bool{}
 	for _, edit := range edits {
 		edited[edit.New] = true
-		if edit.Old != "" && edit.New != "" && isTest(edit.Old) != isTest(edit.New) {
+		if edit.Old != "" && edit.New != "" && (isTest(edit.Old) || isTestdata(edit.Old)) != (isTest(edit.New) || isTestdata(edit.New)) {
 			// Code that enters or leaves the tests has done more than move.
 			c.edits = append(c.edits, git.Edit{Old: edit.Old}, git.Edit{New: edit.New})
 		} else {
@@ -69,24 +68,7 @@ func readChange(ctx context.Context, base, head *snapshot.Snapshot) (*change, er
 	return c, err
 }
 
-// withoutMoves drops the files that the other side has under another name, byte for byte, so that they need not be read.
-func withoutMoves(files, other []git.Entry) []git.Entry {
-	type content struct {
-		id   string
-		test bool
-	}
-	copies := map[content]int{}
-	for _, file := range other {
-		copies[content{file.ID, isTest(file.Path)}]++
-	}
-	return slices.DeleteFunc(slices.Clone(files), func(file git.Entry) bool {
-		c := content{file.ID, isTest(file.Path)}
-		copies[c]--
-		return copies[c] >= 0
-	})
-}
-
-func readSources(ctx context.Context, from *snapshot.Snapshot, files []git.Entry) (map[string]source, []git.Text, error) {
+func readSide(ctx context.Context, from *snapshot.Snapshot, files []git.Entry) (map[string]source, []git.Text, error) {
 	sources := map[string]source{}
 	code := make([]git.Text, len(files))
 	err := from.Read(ctx, files, func(i int, content []byte) {
@@ -100,12 +82,12 @@ func readSources(ctx context.Context, from *snapshot.Snapshot, files []git.Entry
 }
 
 // touches reports whether an edit does more than move a file or change its line ends.
-func (c *change) touches(edit git.Edit) bool {
+func (c *sources) touches(edit git.Edit) bool {
 	return edit.Old == "" || edit.New == "" || !bytes.Equal(c.before[edit.Old].text, c.after[edit.New].text)
 }
 
 // altersCode reports whether an edit does more than move a file or change its comments.
-func (c *change) altersCode(edit git.Edit) bool {
+func (c *sources) altersCode(edit git.Edit) bool {
 	blank := func(line string) bool { return line == "" }
 	return !slices.Equal(
 		slices.DeleteFunc(slices.Clone(c.before[edit.Old].code), blank),
@@ -129,6 +111,18 @@ func (s source) codeIn(hunks []git.Hunk) []git.Span {
 	}
 	return spans
 }
+
+// hasCode counts the lines of a span that hold more than comments and brackets.
+func (s source) hasCode(span git.Span) (lines int) {
+	for n := span.First; n < span.First+span.Count && n <= len(s.code); n++ {
+		if !noCode.MatchString(s.code[n-1]) {
+			lines++
+		}
+	}
+	return lines
+}
+
+var noCode = regexp.MustCompile(`^([\s(){},;]|else\b)*(//mutcone:.*)?$`)
 
 var directive = regexp.MustCompile(`^//(go|mutcone):`)
 

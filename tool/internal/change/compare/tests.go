@@ -1,0 +1,183 @@
+// Package compare finds out whether a change to the tests lost a kill: whether a mutant on unchanged code is detected
+// by the tests of the merge base, and not by those of the working tree. It runs no test itself.
+package compare
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/change/scope"
+	"github.com/mutcone/mutcone/tool/internal/repo/filter"
+	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
+)
+
+// Tests is what a change does to the tests. In its plans, each package lists its tests by name.
+type Tests struct {
+	// AtRisk holds the tests of the base that the change could have weakened.
+	AtRisk *pb.Plan
+	// Changed holds the tests of the working tree that are new or changed.
+	Changed *pb.Plan
+
+	change *scope.Change
+	files  []string // the changed files that put tests at risk
+}
+
+// Select finds the tests that a change touches through their code, their helpers or their data.
+// The planner must be one that discovers the tests of every platform.
+func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*Tests, error) {
+	t := &Tests{AtRisk: &pb.Plan{}, Changed: &pb.Plan{}, change: change}
+	var all, risky []string
+	for _, file := range change.Tests {
+		if embedded, err := isEmbedded(ctx, change.Head, file.Path); err != nil {
+			return nil, err
+		} else if embedded || file.Unbuilt {
+			continue
+		}
+		paths := slices.DeleteFunc([]string{file.Path, file.From}, func(name string) bool { return name == "" })
+		if all = append(all, paths...); !file.OnlyAdds {
+			risky = append(risky, paths...)
+		}
+	}
+	var err error
+	if len(risky) > 0 {
+		// A test that moved to a new file of its folder has not changed.
+		beside := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+			return !graph.IsGo(name) || !slices.ContainsFunc(risky, func(r string) bool { return graph.IsGo(r) && path.Dir(r) == path.Dir(name) })
+		})
+		if t.AtRisk, err = affected(ctx, planner, change.Base.Taking(change.Head, slices.Concat(risky, beside)), change.Base, risky); err != nil {
+			return nil, err
+		}
+	}
+	t.files = slices.DeleteFunc(risky, func(name string) bool {
+		return !graph.IsGo(name) && !slices.ContainsFunc(t.AtRisk.Selected, func(test *pb.Target) bool {
+			return slices.Contains(test.Reasons[0].Path, name)
+		})
+	})
+	if len(all) > 0 && (change.TestsAlone || len(t.AtRisk.Packages) > 0) {
+		t.Changed, err = affected(ctx, planner, change.Base, change.Base.Taking(change.Head, all), all)
+	}
+	return t, err
+}
+
+// Alone reports whether the change is to tests and to nothing else.
+func (t *Tests) Alone() bool { return t.change.TestsAlone && t.Count() > 0 }
+
+// Needed reports whether there is anything to compare.
+func (t *Tests) Needed() bool { return t.Alone() || len(t.AtRisk.Packages) > 0 }
+
+// Count returns how many tests the change touches, on either side.
+func (t *Tests) Count() int {
+	ids := map[string]bool{}
+	for _, test := range slices.Concat(t.AtRisk.Selected, t.Changed.Selected) {
+		ids[test.Id] = true
+	}
+	return len(ids)
+}
+
+// guesses are the planner's rules that select a test with nothing to tie it to the changed files.
+var guesses = []string{graph.RuleAlwaysRun, graph.RuleUnknownImport, graph.RuleRunsGo, graph.RuleUnclaimedFile, graph.RuleReadsSource}
+
+// affected returns the Go tests of one snapshot that differ, through the changed files, from those of another.
+func affected(ctx context.Context, planner *plan.Planner, other, own *snapshot.Snapshot, changed []string) (*pb.Plan, error) {
+	other, own = other.Taking(other, nil), own.Taking(own, nil) // Following links changes them.
+	for _, s := range []*snapshot.Snapshot{other, own} {
+		if err := s.FollowLinks(ctx, func(name string) bool { return !graph.IsGo(name) && !roots.Defines(name) }); err != nil {
+			return nil, err
+		}
+	}
+	whole, err := planner.Between(ctx, other, own)
+	if err != nil {
+		return nil, err
+	}
+	selected := map[string]*pb.Target{}
+	for _, test := range whole.Selected {
+		selected[test.Id] = test
+	}
+	kept := &pb.Plan{Discovery: whole.Discovery}
+	for _, pkg := range whole.Packages {
+		// A guess may hide a better reason, since a plan gives only one.
+		near := slices.ContainsFunc(changed, func(name string) bool {
+			return graph.IsGo(name) && path.Dir(name) == pkg.Dir || strings.HasPrefix(name, path.Join(pkg.Dir, "testdata")+"/")
+		})
+		pkg.Tests = slices.DeleteFunc(pkg.Tests, func(name string) bool {
+			test := selected[pkg.ImportPath+"."+name]
+			rule := test.Reasons[0].Rule
+			if slices.Contains(guesses, rule) && (!near || rule == graph.RuleAlwaysRun) {
+				pkg.All, pkg.Skipped = false, append(pkg.Skipped, name)
+				return true
+			}
+			kept.Selected = append(kept.Selected, test)
+			return false
+		})
+		if len(pkg.Tests) > 0 {
+			kept.Packages = append(kept.Packages, pkg)
+		}
+	}
+	return kept, nil
+}
+
+// isEmbedded reports whether a file is built into code other than tests, which makes it source and not a test's data.
+func isEmbedded(ctx context.Context, from *snapshot.Snapshot, name string) (embedded bool, err error) {
+	if graph.IsGo(name) || strings.Contains("/"+name, "/testdata/") {
+		return false, nil
+	}
+	var above []git.Entry
+	for dir := range roots.Ancestors(path.Dir(name)) {
+		above = append(above, slices.DeleteFunc(goFilesIn(from, dir), func(f git.Entry) bool { return isTest(f.Path) })...)
+	}
+	err = from.Read(ctx, above, func(i int, content []byte) {
+		if !bytes.Contains(content, []byte("//go:embed")) {
+			return
+		}
+		rest, _ := roots.Below(path.Dir(above[i].Path), name)
+		_, symbols := symbol.Parse(content, false)
+		for _, s := range symbols.Symbols {
+			embedded = embedded || len(filter.Unmatched(s.Embeds, []string{rest})) < len(s.Embeds)
+		}
+	})
+	return embedded, err
+}
+
+// Enter completes an account's entries for the tests at risk. With an obstacle they were not compared, and otherwise they were.
+func (t *Tests) Enter(entries []*pb.ChangedLines, obstacle string) []*pb.ChangedLines {
+	fateOf := func(name string) account.Fate {
+		for _, gap := range slices.Concat(t.AtRisk.Discovery, t.Changed.Discovery) {
+			if gap.Path == name {
+				return account.Fate{Outcome: pb.ChangedLines_NOT_COMPARED, Reason: gap.Why}
+			}
+		}
+		switch {
+		case len(t.AtRisk.Packages) == 0:
+			return account.Fate{Outcome: pb.ChangedLines_TESTS, Reason: "no test of the base is changed by it"}
+		case obstacle != "":
+			return account.Fate{Outcome: pb.ChangedLines_NOT_COMPARED, Reason: obstacle}
+		}
+		return account.Fate{Outcome: pb.ChangedLines_TESTS, Reason: "compared with the base"}
+	}
+	book := account.Open(entries)
+	book.Revise(func(name string, fate account.Fate) account.Fate {
+		// New tests can lose no kill, but a change of them alone has nothing else to be scored on.
+		if fate.Reason == scope.NoBase {
+			return fateOf(name)
+		} else if fate.Outcome == pb.ChangedLines_TESTS && t.Alone() && obstacle != "" {
+			return account.Fate{Outcome: pb.ChangedLines_NOT_COMPARED, Reason: obstacle}
+		}
+		return fate
+	})
+	for _, name := range t.files {
+		if _, exists := t.change.Head.Find(name); len(t.AtRisk.Packages) > 0 && (exists || !graph.IsGo(name)) {
+			book.Set(name, account.WholeFile, fateOf(name))
+		}
+	}
+	return book.Close()
+}

@@ -1,0 +1,156 @@
+// Package gocompare runs the two sides of a comparison with the go command: the working tree, and a copy of the merge base.
+package gocompare
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/compare"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/change/scope"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
+)
+
+// Side is a compare.Side that tests the code in Options.Root.
+type Side struct {
+	// Options says how to mutate and test. The side chooses the scope and the cone, and sets its own History.
+	Options gotool.Options
+	Tree    *snapshot.Snapshot // what the root holds
+	Planner *plan.Planner
+	// Cone returns the tests of a snapshot that can run some lines; nil stands for all.
+	Cone    func(context.Context, *snapshot.Snapshot, *pb.Scope) (*pb.Plan, error)
+	Earlier []*pb.Report // where verdicts may come from
+	Reports string       // the folder of the stored reports
+
+	Runs     []*pb.Report  // every run so far, the newest first
+	Problems []*pb.Problem // of the last run
+	Tested   bool          // some verdict did not come from the cache
+
+	known compare.Mutants
+}
+
+// maxFilter keeps a -run flag within the shortest command line.
+const maxFilter = 16_000
+
+// Try runs only the given tests, unless one of them fails without the others.
+func (s *Side) Try(ctx context.Context, tests *pb.Plan, places []compare.Place) (compare.Mutants, error) {
+	lines := compare.LinesOf(places)
+	if places == nil {
+		code, err := compare.CodeOf(ctx, s.Planner, s.Tree, tests)
+		if err != nil {
+			return nil, err
+		}
+		lines = code.Linked
+	}
+	o, err := s.over(lines)
+	if err != nil {
+		return nil, err
+	}
+	o.Cone = wholePackages(tests)
+	if filter := filterOf(tests); filter != "" && len(filter) < maxFilter {
+		few := o
+		few.GoTestFlags = withFlag(o.GoTestFlags, "-run="+filter)
+		if tried, err := s.run(ctx, few); err != nil || !gate.TestsFail(&pb.Report{Problems: s.Problems}) {
+			return tried, err
+		}
+	}
+	return s.run(ctx, o)
+}
+
+// Judge runs every test that can reach the mutants.
+func (s *Side) Judge(ctx context.Context, places []compare.Place) (compare.Mutants, error) {
+	o, err := s.over(compare.LinesOf(places))
+	if err != nil {
+		return nil, err
+	}
+	if len(s.known.Among(places)) < len(places) {
+		ids := o
+		ids.Estimate, ids.Mutants = true, nil
+		if _, err := s.run(ctx, ids); err != nil {
+			return nil, err
+		}
+	}
+	o.Mutants = nil
+	for _, m := range s.known.Among(places) {
+		if len(s.Options.Mutants) == 0 || slices.Contains(s.Options.Mutants, m.Id) {
+			o.Mutants = append(o.Mutants, m.Id)
+		}
+	}
+	if slices.Sort(o.Mutants); len(o.Mutants) == 0 {
+		return nil, nil
+	}
+	if o.Cone, err = s.Cone(ctx, s.Tree, o.Scope); err != nil {
+		return nil, err
+	}
+	return s.run(ctx, o)
+}
+
+// over returns the options of a run over some lines.
+func (s *Side) over(lines scope.Lines) (o gotool.Options, err error) {
+	o = s.Options
+	o.Scope = &pb.Scope{}
+	o.Reach = func(ctx context.Context, lines *pb.Scope) (*pb.Plan, error) { return s.Cone(ctx, s.Tree, lines) }
+	o.Scope.Packages, err = lines.Where(o.Keep).Packages(o.Root)
+	return o, err
+}
+
+func (s *Side) run(ctx context.Context, o gotool.Options) (compare.Mutants, error) {
+	recalled := 0
+	if o.History = nil; !o.Estimate {
+		o.History = &gotool.History{
+			Earlier: slices.Concat(s.Runs, s.Earlier), Dir: s.Reports, Checkpoint: func(*pb.Report) {},
+			Recalled: func(n int) { recalled = n },
+		}
+	}
+	report, err := gotool.Run(ctx, o)
+	if report != nil && !o.Estimate {
+		s.Runs, s.Problems = slices.Insert(s.Runs, 0, report), report.Problems
+		s.Tested = s.Tested || recalled < gate.Count(report.Files...).Scored()
+	}
+	if err != nil {
+		return nil, err
+	}
+	mutants := compare.MutantsOf(report)
+	if s.known == nil {
+		s.known = compare.Mutants{}
+	}
+	maps.Copy(s.known, mutants)
+	return mutants, nil
+}
+
+// filterOf returns a pattern for -run, or "" if every test of the packages is wanted.
+func filterOf(tests *pb.Plan) string {
+	var names []string
+	for _, pkg := range tests.Packages {
+		names = append(names, pkg.Tests...)
+	}
+	if !slices.ContainsFunc(tests.Packages, func(pkg *pb.PlannedPackage) bool { return !pkg.All }) {
+		return ""
+	}
+	slices.Sort(names)
+	return "^(" + strings.Join(slices.Compact(names), "|") + ")$"
+}
+
+func wholePackages(tests *pb.Plan) *pb.Plan {
+	cone := &pb.Plan{}
+	for _, pkg := range tests.Packages {
+		cone.Packages = append(cone.Packages, &pb.PlannedPackage{ImportPath: pkg.ImportPath, Dir: pkg.Dir, ModuleDir: pkg.ModuleDir, All: true})
+	}
+	return cone
+}
+
+// withFlag adds a flag of go test after the user's, so that it wins, but ahead of any -args.
+func withFlag(flags []string, flag string) []string {
+	flags = gocmd.SplitFlags(flags)
+	end := slices.IndexFunc(flags, func(arg string) bool { return arg == "-args" || arg == "--args" })
+	if end < 0 {
+		end = len(flags)
+	}
+	return slices.Concat(flags[:end], []string{flag}, flags[end:])
+}
