@@ -14,7 +14,7 @@ def _mutcone_aspect_impl(target, ctx):
         catalogues = info.catalogues.to_list()
         if request.own_tests:
             catalogues = [c for c in catalogues if c.package == ctx.label.package]
-        files += [c.file for c in catalogues] + run(ctx, ctx.label.name + ".mutcone", info.launch, catalogues, request.selection, request.shards)
+        files += [c.file for c in catalogues] + run(ctx, ctx.label.name + ".mutcone", info.launch, catalogues, request.selection, request.shards, request.allowances)
     return [OutputGroupInfo(mutcone = depset(files))]
 
 mutcone_aspect = aspect(

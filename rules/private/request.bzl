@@ -3,14 +3,15 @@
 RequestInfo = provider(
     doc = "What this build was asked to mutate.",
     fields = {
+        "allowances": "dict: the skip_tests, writable and network of every run action.",
         "diff": "dict or None: the scope without its packages, for the report.",
         "files": "dict or None: workspace-relative path to its hash and lines. None means every line.",
         "ignore_calls": "list of further calls that are noise.",
         "own_tests": "bool: whether mutcone_aspect lets only a package's own tests judge it.",
         "packages": "dict or None: its keys are the Bazel packages to mutate. None means all.",
         "selection": "dict: which mutants mutcone_aspect judges.",
-        "workspace": "string: the workspace's folder in its git repository, with its slash.",
         "shards": "int: into how many actions mutcone_aspect splits one test's mutants.",
+        "workspace": "string: with a scope, the workspace's folder in its git repository, with its slash.",
     },
 )
 
@@ -18,7 +19,7 @@ def _request_impl(ctx):
     settings = json.decode(ctx.attr.settings)
     packages = settings.get("packages")
     return [RequestInfo(
-        workspace = json.decode(ctx.attr.workspace),
+        allowances = {key: settings.get(key) or [] for key in ["network", "skip_tests", "writable"]},
         diff = json.decode(ctx.attr.diff),
         files = json.decode(ctx.attr.files),
         ignore_calls = settings.get("ignore_calls") or [],
@@ -26,6 +27,7 @@ def _request_impl(ctx):
         packages = None if packages == None else {p: None for p in packages},
         selection = settings.get("selection") or {},
         shards = settings.get("shards") or 1,
+        workspace = json.decode(ctx.attr.workspace),
     )]
 
 request = rule(

@@ -2,7 +2,7 @@
 
 load(":action.bzl", "run_tool")
 
-def run(ctx, name, launch, catalogues, selection, shards, earlier = []):
+def run(ctx, name, launch, catalogues, selection, shards, allowances, earlier = []):
     """Declares run actions.
 
     Args:
@@ -12,6 +12,7 @@ def run(ctx, name, launch, catalogues, selection, shards, earlier = []):
       catalogues: a list of struct(file, package): whose mutants to judge.
       selection: a dict that narrows them.
       shards: into how many actions to split them.
+      allowances: a dict with the lists skip_tests, writable and network.
       earlier: result files. A mutant that they detected is not judged again.
 
     Returns:
@@ -26,7 +27,7 @@ def run(ctx, name, launch, catalogues, selection, shards, earlier = []):
         run_tool(
             ctx,
             "run",
-            spec = {
+            spec = allowances | {
                 "catalogues": [f.path for f in files],
                 "earlier": [f.path for f in earlier],
                 "result": result.path,

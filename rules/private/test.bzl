@@ -13,16 +13,17 @@ def _results(ctx, selection):
         for t in ctx.attr.tests
         if t[InstrumentedInfo].launch
     ]
+    allowances = {key: values + getattr(ctx.attr, key) for key, values in ctx.attr._request[RequestInfo].allowances.items()}
     own = {}
     for name, info in tests:
         catalogues = [c for c in info.catalogues.to_list() if c.package == info.launch.package]
-        own.setdefault(info.launch.package, []).extend(run(ctx, name + ".own", info.launch, catalogues, selection, ctx.attr.shards))
+        own.setdefault(info.launch.package, []).extend(run(ctx, name + ".own", info.launch, catalogues, selection, ctx.attr.shards, allowances))
 
     results = [result for files in own.values() for result in files]
     for name, info in tests:
         catalogues = [c for c in info.catalogues.to_list() if c.package != info.launch.package]
         earlier = [result for package in {c.package: None for c in catalogues} for result in own.get(package, [])]
-        results += run(ctx, name + ".others", info.launch, catalogues, selection, ctx.attr.shards, earlier)
+        results += run(ctx, name + ".others", info.launch, catalogues, selection, ctx.attr.shards, allowances, earlier)
     return results
 
 def _report_impl(ctx):
@@ -65,9 +66,12 @@ _mutcone_report = rule(
         "includes": attr.string_list(),
         "libraries": attr.label_list(aspects = [instrument]),
         "mutators": attr.string_list(),
+        "network": attr.string_list(),
         "shards": attr.int(),
+        "skip_tests": attr.string_list(),
         "tests": attr.label_list(allow_empty = False, aspects = [instrument]),
         "variants": attr.string(values = ["all", "lean"]),
+        "writable": attr.string_list(),
     },
 )
 
@@ -82,6 +86,9 @@ def mutcone_test(
         shards = 1,
         formats = ["html", "json"],
         allow_unbuilt = [],
+        skip_tests = [],
+        writable = [],
+        network = [],
         **kwargs):
     """Mutates the workspace's Go code that tests link, and checks the score.
 
@@ -98,6 +105,9 @@ def mutcone_test(
       shards: into how many actions, at most, one test's mutants are split.
       formats: the reports to put among the test's undeclared outputs.
       allow_unbuilt: globs over workspace-relative paths, for changed files that build constraints may leave out.
+      skip_tests: known failures to set aside, as TestName or importpath.TestName, with * as a wildcard.
+      writable: absolute paths that tests and mutants may change.
+      network: the addresses that mutants may reach. The go_test needs the tag requires-network too.
       **kwargs: gates, named like the flags (threshold_total, threshold_diff_max_survivors), and the attributes of any test.
     """
     thresholds = {key: kwargs.pop(key) for key in kwargs.keys() if key.startswith("threshold_")}
@@ -108,11 +118,14 @@ def mutcone_test(
         includes = includes,
         libraries = libraries,
         mutators = mutators,
+        network = network,
         shards = shards,
+        skip_tests = skip_tests,
         tags = ["manual"],
         testonly = True,
         tests = tests,
         variants = variants,
+        writable = writable,
         **{key: kwargs[key] for key in ["exec_compatible_with", "exec_properties", "target_compatible_with", "visibility"] if key in kwargs}
     )
     gate_test(

@@ -17,7 +17,7 @@ import (
 
 // What examples/bazel and examples/please must print.
 const (
-	exampleScore    = "Mutation score: 91.30% (21 killed, 2 survived"
+	exampleScore    = "Mutation score: 92.00% (23 killed, 2 survived"
 	exampleSurvivor = "discount/discount.go:8:"
 )
 
@@ -257,6 +257,10 @@ func testFailingTest(w bazelWorkspace) {
 	w.edit("money/money_test.go", `"12.05"`, `"12.06"`)
 	w.expect(w.run(w.program, "test", "//:mutation"), 3, "TestString of example.com/shop/money fails without any mutant")
 	w.expect(w.run("mutcone", "bazel", "--program", w.program), 4)
+	const setAside = "TestString of example.com/shop/money was not run"
+	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--skip-tests=TestString", "--writable="+w.TempDir(), "--network=127.0.0.1"), 0, setAside)
+	w.edit("BUILD.bazel", "threshold_total = 80", `skip_tests = ["TestStr*"]`)
+	w.expect(w.run(w.program, "test", "//:mutation"), 0, setAside)
 }
 
 func testFeatures(w bazelWorkspace) {

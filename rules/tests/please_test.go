@@ -49,4 +49,11 @@ func TestPlease(t *testing.T) {
 	w.sameAsGo(w.report("plz", "--program", plz, "--diff=main"), "--diff=main")
 	w.revert()
 	w.testChange("plz", plz)
+
+	w.revert()
+	w.edit("money/money_test.go", `"12.05"`, `"12.06"`)
+	const setAside = "TestString of example.com/shop/money was not run"
+	w.expect(w.run("mutcone", "plz", "--program", plz, "--skip-tests=TestString"), 0, setAside)
+	w.edit("money/BUILD.plz", `name = "money_test",`, `name = "money_test", skip_tests = ["TestStr*"],`)
+	w.expect(w.run("mutcone", "plz", "--program", plz), 0, setAside)
 }

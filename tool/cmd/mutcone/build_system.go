@@ -14,6 +14,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/driver/action"
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 )
 
 // A buildSystem runs the stages as its own actions.
@@ -92,7 +93,7 @@ func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (bui
 	run := p.config.Run
 	request := buildsystem.Request{
 		Patterns: args, Tests: run.Tests, Shards: p.config.Bazel.Shards,
-		SkipTests: run.SkipTests, Writable: p.writable(), Network: run.Network,
+		SkipTests: run.SkipTests, Sandbox: sandbox.Settings{Writable: p.writable(), Network: run.Network},
 		Planting:  action.Planting{AllVariants: run.Variants == "all", IgnoreCalls: run.IgnoreCalls},
 		Selection: action.Selection{Mutators: run.Mutators, Includes: run.Include, Excludes: run.Exclude, Function: run.Function, Mutants: run.Mutants},
 	}

@@ -84,14 +84,15 @@ type goRun struct {
 	checkout store.Checkout
 	earlier  []*pb.Report
 	commit   string
-	settings []byte   // see settingsDigest
-	diff     *diffRun // nil for any other run
-	cached   int      // how many of the report's verdicts came from earlier reports
+	settings []byte          // see settingsDigest
+	diff     *diffRun        // nil for any other run
+	built    map[string]bool // the files that the go command listed
+	cached   int             // how many of the report's verdicts came from earlier reports
 }
 
 // startRun works out what to test. Only a diff run needs git.
 func (p *project) startRun(ctx context.Context, patterns, testFlags []string) (r *goRun, err error) {
-	r = &goRun{project: p}
+	r = &goRun{project: p, built: map[string]bool{}}
 	if r.checkout, err = p.checkout(); err != nil {
 		return nil, err
 	}
@@ -133,6 +134,7 @@ func (p *project) startRun(ctx context.Context, patterns, testFlags []string) (r
 // test returns the finished verdicts together with an error, if it was stopped.
 func (r *goRun) test(ctx context.Context, meter *progress.Meter) (*pb.Report, error) {
 	o := r.options
+	o.Loaded = func(path string) { r.built[path] = true }
 	if o.Observer = meter; !o.Estimate {
 		o.History = &gotool.History{
 			Earlier: r.earlier, Dir: r.reportsDir(), Recalled: func(n int) { r.cached = n },
@@ -165,11 +167,7 @@ func (r *goRun) test(ctx context.Context, meter *progress.Meter) (*pb.Report, er
 
 func (r *goRun) finishDiff(ctx context.Context, report *pb.Report, meter *progress.Meter) error {
 	report.Notes = append(report.Notes, r.diff.Scope.Notes...)
-	probes, err := r.diff.settle(ctx, report)
-	if err != nil {
-		report.Incomplete = true
-		return err
-	}
+	probes := r.diff.settle(report, r.built)
 	cached, err := r.diff.compareTests(ctx, report, r.earlier, meter)
 	r.cached = max(0, r.cached-probes) + cached
 	return err
@@ -177,7 +175,7 @@ func (r *goRun) finishDiff(ctx context.Context, report *pb.Report, meter *progre
 
 // finishFull names the modules that the run left out, and marks a report that can serve as a base.
 func (r *goRun) finishFull(ctx context.Context, report *pb.Report, unedited bool) error {
-	modules, err := modulesLeftOut(ctx, r.options, report)
+	modules, err := modulesLeftOut(ctx, r.options, r.built)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -76,17 +75,13 @@ func (d *diffRun) named(name string) bool {
 func (d *diffRun) keeps(name string) bool { return d.options.Keep(name) && d.named(name) }
 
 // settle turns the report of the changed lines into that of a diff run. It returns how many probes it took out.
-func (d *diffRun) settle(ctx context.Context, report *pb.Report) (dropped int, err error) {
-	raw := merge.WithFiles(report, report.Files)
+func (d *diffRun) settle(report *pb.Report, built map[string]bool) (dropped int) {
 	kept, dropped := merge.WithoutReachedProbes(report)
-	if report.Files = kept.Files; dropped > 0 && !report.Estimate {
-		report.Runs = []*pb.Report{raw}
+	if dropped > 0 && !report.Estimate {
+		report.Runs = []*pb.Report{merge.WithFiles(report, report.Files)}
 	}
-	built := map[string]bool{}
-	for _, file := range raw.Files {
-		built[file.Path] = true
-	}
-	run, listed := d.account, false
+	report.Files = kept.Files
+	run := d.account
 	run.Files = report.Files
 	run.LeftOut = func(name string) string {
 		if d.named(name) {
@@ -95,19 +90,13 @@ func (d *diffRun) settle(ctx context.Context, report *pb.Report) (dropped int, e
 		return "the package patterns leave it out"
 	}
 	run.Unbuilt = func(name string) string {
-		if !built[name] && !listed && ctx.Err() == nil {
-			var files map[string]bool
-			files, err = builtFiles(ctx, d.options, d.Scope)
-			maps.Copy(built, files)
-			listed = true
-		}
-		if built[name] || ctx.Err() != nil {
+		if built[name] {
 			return ""
 		}
 		return d.whyUnbuilt(name)
 	}
 	report.Diff.Account = account.Settle(d.Scope.Account, run)
-	return dropped, err
+	return dropped
 }
 
 func (d *diffRun) whyUnbuilt(name string) string {

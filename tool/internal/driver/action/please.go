@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -160,6 +161,11 @@ func pleaseRun(ctx context.Context, args []string) error {
 	if err := decodePleaseValue(os.Getenv("MUTCONE_RUN"), &run.Judging); err != nil {
 		return err
 	}
+	var own Judging // what the rule adds to the command's settings
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("MUTCONE_ALLOW"), "{}")), &own); err != nil {
+		return fmt.Errorf("skip_tests, writable and network must be lists of strings: %w", err)
+	}
+	run.SkipTests, run.Writable, run.Network = append(run.SkipTests, own.SkipTests...), append(run.Writable, own.Writable...), append(run.Network, own.Network...)
 	return run.Do(ctx)
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mutcone/mutcone/tool/internal/driver/action"
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
@@ -26,6 +27,8 @@ type settings struct {
 	IgnoreCalls []string         `json:"ignore_calls"`
 	OwnTests    bool             `json:"own_tests"`
 	Shards      int              `json:"shards"`
+	SkipTests   []string         `json:"skip_tests,omitempty"`
+	sandbox.Settings
 }
 
 // exitNoTests is what Bazel says when the user's own test filters leave out the placeholder.
@@ -123,7 +126,7 @@ func writeRequest(request buildsystem.Request, packages []string) (files map[str
 	flags = []string{"--repo_env=MUTCONE_SETTINGS=" + settingsFile, "--repo_env=MUTCONE_SCOPE="}
 
 	ownTests := request.Tests == buildsystem.OwnTests
-	files[at(settingsFile)], err = json.Marshal(settings{packages, request.Selection, request.IgnoreCalls, ownTests, request.Shards})
+	files[at(settingsFile)], err = json.Marshal(settings{packages, request.Selection, request.IgnoreCalls, ownTests, request.Shards, request.SkipTests, request.Sandbox})
 	if err == nil && request.Scope != nil {
 		flags[1] += scopeFile
 		files[at(scopeFile)], err = protojson.Marshal(request.Scope)

@@ -16,6 +16,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/action"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 )
 
 // Request says what a build system is to mutate.
@@ -30,7 +31,8 @@ type Request struct {
 	Selection action.Selection
 	Shards    int
 
-	SkipTests, Writable, Network []string // as the settings of these names
+	SkipTests []string
+	Sandbox   sandbox.Settings
 }
 
 // OwnTests is the value of Request.Tests that keeps each package to its own tests.

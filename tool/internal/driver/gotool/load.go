@@ -2,6 +2,7 @@ package gotool
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
@@ -34,6 +35,13 @@ func loadPackages(ctx context.Context, o Options, env gocmd.Env, temp string) (_
 	graph, err := load.Load(ctx, q)
 	if err != nil {
 		return nil, err
+	}
+	for _, p := range graph.Subjects {
+		for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+			if o.Loaded != nil {
+				o.Loaded(path.Join(p.Rel, name))
+			}
+		}
 	}
 	if o.Cone != nil {
 		// The planner cannot know that a package which the user named builds the code.

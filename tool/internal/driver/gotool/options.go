@@ -39,6 +39,8 @@ type Options struct {
 	History *History // nil neither takes verdicts from a cache nor records what they rest on
 
 	Observer Observer
+	// Loaded, if set, hears of each file of the packages to mutate, since a report leaves out those without mutants.
+	Loaded func(path string)
 }
 
 // History connects a run with those before and after it.

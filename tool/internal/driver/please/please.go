@@ -53,7 +53,9 @@ func overrides(request buildsystem.Request) ([]string, error) {
 	type slice = map[string]action.JSON[*pb.FileScope]
 	values := map[string]any{
 		"rewrite": request.Planting,
-		"run":     action.Judging{Selection: request.Selection, OwnTests: request.Tests == buildsystem.OwnTests},
+		"run": action.Judging{
+			Selection: request.Selection, OwnTests: request.Tests == buildsystem.OwnTests, SkipTests: request.SkipTests, Settings: request.Sandbox,
+		},
 	}
 	for _, pkg := range request.Scope.GetPackages() {
 		for _, file := range pkg.Files {

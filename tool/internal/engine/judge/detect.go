@@ -34,6 +34,11 @@ type detection struct {
 
 // hear runs the suite against a mutant, unless the probes show that it changes nothing.
 func (s *Suite) hear(ctx context.Context, h *hearing) error {
+	// A coverage probe asks no more than that. No report shows this verdict.
+	if !s.plain && h.Switch.GetOnlyReach() && s.whole.Seen.reaches(h.Mutant) && s.healthOf(&s.binary).usable() {
+		h.verdict = &pb.Verdict{Status: pb.Status_KILLED, Killer: s.name(&s.binary)}
+		return nil
+	}
 	if !s.plain && !s.whole.Seen.infects(h.Mutant) {
 		steady := !s.whole.Seen.reaches(h.Mutant) || !s.healthOf(&s.binary).usable()
 		if !steady {
