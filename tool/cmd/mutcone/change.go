@@ -41,7 +41,7 @@ func (p *project) readChange(ctx context.Context, repo *git.Repo, ref string, pl
 		return nil, err
 	}
 	c := &change{project: p, repo: repo}
-	if c.planner, err = p.testPlanner(repo); err != nil {
+	if c.planner, err = p.newPlanner(repo); err != nil {
 		return nil, err
 	}
 	if c.Change, err = scope.Diff(ctx, repo, ref, scope.Options{TestChanges: p.config.Run.TestChanges, Build: platform}); err != nil {
@@ -49,16 +49,15 @@ func (p *project) readChange(ctx context.Context, repo *git.Repo, ref string, pl
 	}
 	scope.Narrow(c.Scope, byFilters, checkout.Keep)
 	c.tests, err = compare.Select(ctx, c.planner, c.Change)
+	_ = c.planner.Save() // A checkout may be read-only.
 	return c, plannerError(err)
 }
 
-// testPlanner returns a planner that sees every Go test and nothing else, whatever plans are set to list.
-func (p *project) testPlanner(repo *git.Repo) (*plan.Planner, error) {
+func (p *project) newPlanner(repo *git.Repo) (*plan.Planner, error) {
 	options, err := p.planOptions()
 	if err != nil {
 		return nil, usageError(err)
 	}
-	options.Platform, options.NoTests, options.Benchmarks, options.Targets = nil, false, false, nil
 	return plan.New(repo, options), nil
 }
 

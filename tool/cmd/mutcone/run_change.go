@@ -34,7 +34,7 @@ type diffRun struct {
 
 // cone returns the tests of a tree that can run some lines; nil stands for all.
 func (p *project) cone(ctx context.Context, repo *git.Repo, tree *snapshot.Snapshot, lines *pb.Scope) (*pb.Plan, error) {
-	planner, err := p.testPlanner(repo)
+	planner, err := p.newPlanner(repo)
 	if err != nil {
 		return nil, err
 	}

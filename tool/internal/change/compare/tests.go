@@ -33,7 +33,6 @@ type Tests struct {
 }
 
 // Select finds the tests that a change touches through their code, their helpers or their data.
-// The planner must be one that discovers the tests of every platform.
 func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*Tests, error) {
 	t := &Tests{AtRisk: &pb.Plan{}, Changed: &pb.Plan{}, change: change}
 	var all, risky []string
@@ -54,7 +53,7 @@ func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*
 		beside := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
 			return !graph.IsGo(name) || !slices.ContainsFunc(risky, func(r string) bool { return graph.IsGo(r) && path.Dir(r) == path.Dir(name) })
 		})
-		if t.AtRisk, err = affected(ctx, planner, change.Base.Taking(change.Head, slices.Concat(risky, beside)), change.Base, risky); err != nil {
+		if t.AtRisk, err = planner.Touched(ctx, change.Base.Taking(change.Head, slices.Concat(risky, beside)), change.Base); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +63,7 @@ func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*
 		})
 	})
 	if len(all) > 0 && (change.TestsAlone || len(t.AtRisk.Packages) > 0) {
-		t.Changed, err = affected(ctx, planner, change.Base, change.Base.Taking(change.Head, all), all)
+		t.Changed, err = planner.Touched(ctx, change.Base, change.Base.Taking(change.Head, all))
 	}
 	return t, err
 }
@@ -82,48 +81,6 @@ func (t *Tests) Count() int {
 		ids[test.Id] = true
 	}
 	return len(ids)
-}
-
-// guesses are the planner's rules that select a test with nothing to tie it to the changed files.
-var guesses = []string{graph.RuleAlwaysRun, graph.RuleUnknownImport, graph.RuleRunsGo, graph.RuleUnclaimedFile, graph.RuleReadsSource}
-
-// affected returns the Go tests of one snapshot that differ, through the changed files, from those of another.
-func affected(ctx context.Context, planner *plan.Planner, other, own *snapshot.Snapshot, changed []string) (*pb.Plan, error) {
-	other, own = other.Taking(other, nil), own.Taking(own, nil) // Following links changes them.
-	for _, s := range []*snapshot.Snapshot{other, own} {
-		if err := s.FollowLinks(ctx, func(name string) bool { return !graph.IsGo(name) && !roots.Defines(name) }); err != nil {
-			return nil, err
-		}
-	}
-	whole, err := planner.Between(ctx, other, own)
-	if err != nil {
-		return nil, err
-	}
-	selected := map[string]*pb.Target{}
-	for _, test := range whole.Selected {
-		selected[test.Id] = test
-	}
-	kept := &pb.Plan{Discovery: whole.Discovery}
-	for _, pkg := range whole.Packages {
-		// A guess may hide a better reason, since a plan gives only one.
-		near := slices.ContainsFunc(changed, func(name string) bool {
-			return graph.IsGo(name) && path.Dir(name) == pkg.Dir || strings.HasPrefix(name, path.Join(pkg.Dir, "testdata")+"/")
-		})
-		pkg.Tests = slices.DeleteFunc(pkg.Tests, func(name string) bool {
-			test := selected[pkg.ImportPath+"."+name]
-			rule := test.Reasons[0].Rule
-			if slices.Contains(guesses, rule) && (!near || rule == graph.RuleAlwaysRun) {
-				pkg.All, pkg.Skipped = false, append(pkg.Skipped, name)
-				return true
-			}
-			kept.Selected = append(kept.Selected, test)
-			return false
-		})
-		if len(pkg.Tests) > 0 {
-			kept.Packages = append(kept.Packages, pkg)
-		}
-	}
-	return kept, nil
 }
 
 // isEmbedded reports whether a file is built into code other than tests, which makes it source and not a test's data.

@@ -39,6 +39,9 @@ func (g *Graph) cone(seeds []seed) *Cone {
 		seeds = append(seeds, g.goRunners()...)
 	}
 	seeds = slices.Concat(seeds, g.given, g.unknownImports())
+	if g.options.NoGuesses {
+		seeds = slices.DeleteFunc(seeds, func(s seed) bool { return slices.Contains(guesses, s.rule) })
+	}
 	arrivals := g.search(seeds, byVisibility)
 	found := targets(arrivals)
 	g.narrow(found, seeds)

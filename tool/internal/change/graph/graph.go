@@ -28,6 +28,8 @@ type Options struct {
 	SourceRoots []string       // each DIR or DIR=PREFIX
 	External    []string       // import paths, with what lies below them, that are third-party though no module provides them
 	Platform    *build.Context // nil takes the files of every platform and tag
+	// NoGuesses turns off the rules that select a test with nothing to tie it to the change. A cone may then miss tests.
+	NoGuesses bool
 }
 
 // Graph is the Go code of one snapshot.

@@ -35,6 +35,8 @@ const (
 	RuleAlwaysRun = "always-run"
 )
 
+var guesses = []string{RulePackageFile, RuleUnclaimedFile, RuleReadsSource, RuleUnknownImport, RuleRunsGo, RuleAlwaysRun}
+
 // width orders the rules. A test's reason is the narrowest that selects it, so a rule is named only where it was needed.
 func width(rule string) int {
 	switch rule {

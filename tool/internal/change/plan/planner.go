@@ -132,14 +132,35 @@ func (p *Planner) Reach(ctx context.Context, tree *snapshot.Snapshot, scope *pb.
 	if err := complete(ctx, tree); err != nil {
 		return nil, err
 	}
-	// A verdict is that of go test in the run's own build, whatever plans are set to list.
-	all := *p
-	all.options.Platform, all.options.NoTests, all.options.Benchmarks, all.options.Targets = nil, false, false, nil
-	plan, err := all.selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope) })
+	plan, err := p.forRuns().selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope) })
 	if err == nil {
 		plan.Packages = slices.DeleteFunc(plan.Packages, OnlyCompiles)
 	}
 	return plan, err
+}
+
+// Touched selects the Go tests of head that the change from base is seen to touch: through their code, their helpers or their data.
+// Unlike a plan it takes no test just to be safe, and holds no package without tests to run.
+func (p *Planner) Touched(ctx context.Context, base, head *snapshot.Snapshot) (*pb.Plan, error) {
+	base, head = base.Taking(base, nil), head.Taking(head, nil) // Following links changes them.
+	if err := errors.Join(complete(ctx, base), complete(ctx, head)); err != nil {
+		return nil, err
+	}
+	strict := p.forRuns()
+	strict.options.NoGuesses = true
+	plan, err := strict.Between(ctx, base, head)
+	if err == nil {
+		plan.Packages = slices.DeleteFunc(plan.Packages, func(pkg *pb.PlannedPackage) bool { return len(pkg.Tests) == 0 })
+	}
+	return plan, err
+}
+
+// forRuns returns a planner that sees every Go test and nothing else. A verdict is that of go test in the run's own build,
+// whatever plans are set to list.
+func (p *Planner) forRuns() *Planner {
+	all := *p
+	all.options.Platform, all.options.NoTests, all.options.Benchmarks, all.options.Targets = nil, false, false, nil
+	return &all
 }
 
 func (p *Planner) selectBy(ctx context.Context, base, head *snapshot.Snapshot, find func(*graph.Graph) (*graph.Cone, error)) (*pb.Plan, error) {
@@ -155,6 +176,9 @@ func (p *Planner) selectBy(ctx context.Context, base, head *snapshot.Snapshot, f
 	cone, err := find(g)
 	if err != nil {
 		return nil, err
+	}
+	if p.options.NoGuesses {
+		always = nil
 	}
 	plan := targets.choose(cone, always)
 	plan.Base, plan.Head = base.Name, head.Name

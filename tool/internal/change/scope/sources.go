@@ -76,9 +76,21 @@ func readSide(ctx context.Context, from *snapshot.Snapshot, files []git.Entry) (
 		text := bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 		text = bytes.TrimSuffix(text, []byte("\n"))
 		sources[name] = source{text, codeLines(text, isTest(name))}
-		code[i] = git.Text{Path: name, Content: []byte(strings.Join(sources[name].code, "\n") + "\n")}
+		code[i] = git.Text{Path: name, Content: sources[name].toCompare()}
 	})
 	return sources, code, err
+}
+
+// toCompare returns the text that git diffs. Lines of comment stay in, so that a hunk which could slide up or down lies where
+// git diff shows it. They are marked, so that code which is commented in or out differs.
+func (s source) toCompare() (text []byte) {
+	for i, line := range bytes.Split(s.text, []byte("\n")) {
+		if text = append(text, s.code[i]...); s.code[i] == "" && len(bytes.TrimSpace(line)) > 0 {
+			text = append(append(text, line...), " // comment"...)
+		}
+		text = append(text, '\n')
+	}
+	return text
 }
 
 // touches reports whether an edit does more than move a file or change its line ends.

@@ -126,16 +126,16 @@ func table(report *pb.Report) [][]string {
 	return rows
 }
 
-// remarks tell what the score leaves out: changed lines that were not measured, ignored mutants by reason, and unreliable tests.
+// remarks tell what the score leaves out: ignored mutants by reason, unreliable tests, and changed lines that were not measured.
 func remarks(report *pb.Report) []string {
-	lines := Account(report)
+	var lines []string
 	if reasons := ignoredReasons(report); reasons != "" {
 		lines = append(lines, Plain("Ignored: "+reasons))
 	}
 	for _, problem := range report.Problems {
 		lines = append(lines, problemLine(problem))
 	}
-	return lines
+	return append(lines, Account(report)...)
 }
 
 func ignoredReasons(report *pb.Report) string {
