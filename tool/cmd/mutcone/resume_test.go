@@ -45,14 +45,14 @@ func TestResume(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
 			dir, temp := t.TempDir(), t.TempDir()
-			waiting := filepath.Join(temp, "waiting")
+			waiting := filepath.Join(t.TempDir(), "waiting")
 			files, err := txtar.FS(txtar.Parse([]byte(resumable)))
 			if err := errors.Join(err, os.CopyFS(dir, files)); err != nil {
 				t.Fatal(err)
 			}
 			command := func(wait string, args ...string) *exec.Cmd {
 				cmd := exec.CommandContext(t.Context(), "mutcone", args...)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "TMPDIR="+temp, "WAIT="+wait)
+				cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off", "TMPDIR="+temp, "WAIT="+wait, "MUTCONE_RUN_WRITABLE="+filepath.Dir(waiting))
 				return cmd
 			}
 			first := command(waiting, "run", "-p", "1")
@@ -79,6 +79,9 @@ func TestResume(t *testing.T) {
 				if out, _ := command("", strings.Fields(step[0])...).CombinedOutput(); !strings.Contains(string(out), step[1]) {
 					t.Errorf("%s: want %s in\n%s", step[0], step[1], out)
 				}
+			}
+			if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
+				t.Error("left in the temp folder:", left, err)
 			}
 		})
 	}

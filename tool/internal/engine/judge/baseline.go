@@ -12,16 +12,14 @@ func Open(ctx context.Context, c Config) (*Suite, error) {
 	if err := s.findSetAside(ctx); err != nil {
 		return nil, err
 	}
-	for exclusive := false; s.binary.usable(); {
-		o, epoch, err := s.run(ctx, Trial{Probe: true, Verbose: true, Exclusive: exclusive})
+	for s.binary.usable() {
+		o, epoch, err := s.run(ctx, Trial{Probe: true, Verbose: true})
 		switch {
 		case err != nil:
 			return nil, err
 		case !o.Passed:
 			s.whole.Seen = o.Seen
 			err = s.diagnose(ctx, o, epoch, true)
-		case s.SharesPorts && o.Crowded && len(o.Skips) > 0:
-			exclusive = true // another package's tests may have held a port
 		default:
 			s.whole, s.skips = *o, o.Skips
 			for _, t := range append([]*test{&s.binary}, s.tests...) {
@@ -65,7 +63,7 @@ func (s *Suite) control(ctx context.Context, t *test) error {
 }
 
 // diagnose finds out why the suite failed with no mutant in play, by running it twice more with the machine to itself.
-// It always changes the epoch, and there are only so many changes to make.
+// It always begins a new epoch.
 func (s *Suite) diagnose(ctx context.Context, failure *Outcome, epoch int, wasVerbose bool) error {
 	s.diagnosing.Lock()
 	defer s.diagnosing.Unlock()
@@ -76,15 +74,29 @@ func (s *Suite) diagnose(ctx context.Context, failure *Outcome, epoch int, wasVe
 	if err != nil {
 		return err
 	}
-	verbose, _, err := s.run(ctx, Trial{Exclusive: true, Verbose: true}) // so that a crash has a name
-	if err != nil {
-		return err
+	tries := 1
+	if !wasVerbose && len(failure.Failed) == 0 || !terse.Passed && len(terse.Failed) == 0 {
+		tries = flakyTries // a crash or a hang has a name only in a verbose run
+	}
+	verbose := &Outcome{Passed: true}
+	for ; tries > 0 && verbose.Passed; tries-- {
+		if verbose, _, err = s.run(ctx, Trial{Exclusive: true, Verbose: true}); err != nil {
+			return err
+		}
+	}
+	onlyVerbose := wasVerbose && terse.Passed && !verbose.Passed
+	for i := 0; i < flakyTries && onlyVerbose; i++ {
+		o, _, err := s.run(ctx, Trial{Exclusive: true, Verbose: i%2 == 0})
+		if err != nil {
+			return err
+		}
+		onlyVerbose = o.Passed == (i%2 == 1)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if wasVerbose && terse.Passed && !verbose.Passed && !s.quiet {
+	if onlyVerbose {
 		s.quiet = true
-		s.epoch++
+		s.beginEpoch()
 		return nil
 	}
 	failures := map[*test]int{}
@@ -97,6 +109,9 @@ func (s *Suite) diagnose(ctx context.Context, failure *Outcome, epoch int, wasVe
 		switch {
 		case failure.Crowded && terse.Passed && verbose.Passed:
 			s.record(t, failedInCrowd, failure)
+		case t == &s.binary && verbose.Passed: // too rare to find, and no reason to give up on every test
+			s.record(t, failedOnce, failure)
+			s.beginEpoch()
 		case n == 1+cureRuns:
 			s.record(t, failedEveryTime, failure)
 		default:

@@ -13,7 +13,6 @@ type hearing struct {
 	*Mutant
 	detection *detection
 	missed    bool
-	ran       bool        // it was missed in a run, and not just by the probes
 	doubtful  bool        // the switches may have decided, so a plain build should
 	verdict   *pb.Verdict // once it is final
 }
@@ -73,7 +72,11 @@ func (s *Suite) challenge(ctx context.Context, h *hearing) error {
 	case o.Rejected != "":
 		h.verdict = rejected(h.Mutant, o.Rejected)
 	case o.Passed:
-		h.missed, h.ran = true, true
+		if h.missed = true; failures > 0 {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.namelessFailure = true
+		}
 	case !o.Reached:
 		return s.diagnose(ctx, o, epoch, false)
 	default:
@@ -83,16 +86,14 @@ func (s *Suite) challenge(ctx context.Context, h *hearing) error {
 	return err
 }
 
-// runSuite returns an outcome that is a true pass, or names its test if it can, and how many runs failed on the way to it.
+// runSuite returns an outcome that is a pass, or names its test if it can, and how many runs failed on the way to it.
 func (s *Suite) runSuite(ctx context.Context, m *Mutant) (o *Outcome, epoch, failures int, err error) {
-	trial := Trial{Mutant: m, Verbose: s.SharesPorts, Limit: Limit{Brief: !s.SharesPorts}}
+	trial := Trial{Mutant: m, Limit: Limit{Brief: true}}
 	for {
 		if o, epoch, err = s.run(ctx, trial); err != nil || o.Rejected != "" {
 			return o, epoch, 0, err
 		}
 		switch {
-		case o.Passed && o.Crowded && s.skipsMore(o):
-			trial.Exclusive = true // a test that skips because another worker holds its port has not passed
 		case o.Passed:
 			return o, epoch, failures, nil
 		case !trial.Verbose && (o.Hang != "" || len(o.Failed) == 0):
@@ -156,8 +157,7 @@ func (s *Suite) repeat(ctx context.Context, h *hearing, failures int) error {
 		defer s.mu.Unlock()
 		s.record(d.killer, failedOnce, o)
 		s.record(&s.binary, failedOnce, o)
-		// A pass may hide a skip, and a failure before the mutant ran says nothing, so those are heard afresh.
-		h.detection, h.missed, h.ran = nil, o.Passed && !(s.SharesPorts && o.Crowded && !h.ran), true
+		h.detection, h.missed = nil, o.Passed // after a failure that came before the mutant ran, it is heard afresh
 		return nil
 	}
 	return nil

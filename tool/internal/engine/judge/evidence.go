@@ -10,7 +10,7 @@ import (
 // passesNeeded returns how often the tests must have passed, for so many failures in a row to be the mutant's doing.
 //
 // A test that fails by chance at rate p gives f failures and n passes with probability p^f (1-p)^n, which is highest
-// at p = f/(f+n). For example, 2 failures need 31 passes, and 5 need 6.
+// at p = f/(f+n). For example, 2 failures need 32 passes, and 4 need 8.
 func passesNeeded(failures int) int {
 	f := float64(failures)
 	return 1 + sort.Search(1/falseKillChance, func(i int) bool {
@@ -64,7 +64,7 @@ func (s *Suite) witness(d *detection) *test {
 
 // passesOf counts what vouches for a witness. The caller holds s.mu.
 func (s *Suite) passesOf(witness *test) int {
-	if witness.state == suspect {
+	if witness.state == suspect || s.namelessFailure {
 		return s.controls + witness.passes
 	}
 	return s.controls + witness.passes + s.mutantPasses

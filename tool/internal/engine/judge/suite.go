@@ -56,6 +56,8 @@ type Suite struct {
 	binary test // stands for failures outside any test
 	quiet  bool // the tests fail when they are verbose
 	blind  bool // some of the code runs without its switches
+	// namelessFailure says that a run which hung or crashed, and so named no test, passed when it was repeated.
+	namelessFailure bool
 	// epoch counts the changes to how the tests are run. Passes from before the last one are forgotten.
 	epoch           int
 	controls        int           // passes of the whole suite without a mutant
@@ -105,6 +107,8 @@ func each[T any](ctx context.Context, s *Suite, items []T, f func(context.Contex
 
 // run completes a trial from what is known of the tests, and runs it. It also returns the epoch in which it began.
 func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err error) {
+	asked := t
+	t.Verbose = t.Verbose || s.SharesPorts && !t.Exclusive && !t.List // only then are skips printed
 	s.mu.Lock()
 	epoch, t.Limit.Timeout = s.epoch, s.Timeout
 	t.Probe, t.Verbose, t.Exclusive = t.Probe && !s.plain, t.Verbose && !s.quiet, t.Exclusive || s.binary.exclusive
@@ -125,6 +129,10 @@ func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err er
 	o, err := s.Runner.Run(ctx, t)
 	if err != nil {
 		return nil, 0, err
+	}
+	if s.SharesPorts && o.Passed && o.Crowded && s.skipsMore(o) {
+		asked.Exclusive = true // a test that skips because another worker holds its port has not passed
+		return s.run(ctx, asked)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -157,13 +165,20 @@ func (s *Suite) record(t *test, e event, o *Outcome) {
 		s.controlsOwed = suspectControls
 		return
 	}
-	s.epoch++
+	if e == failedAlone {
+		s.epoch++ // the others' passes stand
+	} else {
+		s.beginEpoch()
+	}
 	t.changed, t.failure = s.epoch, o
-	if e != failedAlone { // which changes nothing for the others
-		s.controls, s.mutantPasses = 0, 0
-		for _, other := range s.tests {
-			other.passes = 0
-		}
+}
+
+// beginEpoch forgets every pass. The caller holds s.mu.
+func (s *Suite) beginEpoch() {
+	s.epoch++
+	s.controls, s.mutantPasses = 0, 0
+	for _, t := range s.tests {
+		t.passes = 0
 	}
 }
 

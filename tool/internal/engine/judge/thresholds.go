@@ -22,7 +22,8 @@ const (
 	suspectControls = 4
 	// cureRuns is how often a test must pass with the machine to itself, for its failure to be put down to the crowd.
 	cureRuns = 2
-	// flakyTries is how many chances a flaky test gets to pass with a mutant, which shows that it does not notice it.
+	// flakyTries is how many chances a flaky test gets: to pass with a mutant, which shows that it does not notice it,
+	// to crash again in a run that names it, or to show that -test.v is not what makes it fail.
 	flakyTries = 10
 )
 

@@ -21,8 +21,8 @@ const (
 // A copier copies files with their modes and times.
 type copier struct {
 	treat  func(from string, info fs.FileInfo) treatment
-	target func(from, target string) string // where the copy of a symlink points
-	git    bool                             // give each repository a git directory of its own
+	target func(target string) string                       // where the copy of a symlink points
+	git    func(ctx context.Context, from, to string) error // if not nil, it copies each .git
 }
 
 func (c copier) copy(ctx context.Context, from, to string) error {
@@ -35,8 +35,8 @@ func (c copier) copy(ctx context.Context, from, to string) error {
 	switch how := c.treat(from, info); {
 	case how == omitIt:
 		return nil
-	case c.git && info.Name() == ".git" && isRepository(from):
-		return copyGitDir(ctx, from, to)
+	case c.git != nil && info.Name() == ".git" && isRepository(from):
+		return c.git(ctx, from, to)
 	case how == linkIt:
 		return os.Symlink(from, to)
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -44,7 +44,7 @@ func (c copier) copy(ctx context.Context, from, to string) error {
 		if err != nil {
 			return err
 		}
-		return os.Symlink(c.target(from, target), to)
+		return os.Symlink(c.target(target), to)
 	}
 	return c.copyAs(ctx, from, to, info)
 }

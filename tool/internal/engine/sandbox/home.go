@@ -78,7 +78,7 @@ func (h *home) copySettings(from string) error {
 		for _, e := range entries {
 			err = errors.Join(err, h.copySettings(filepath.Join(from, e.Name())))
 		}
-		return err
+		return errors.Join(err, label(to, info))
 	case h.Kernel.guardsFiles():
 		return os.Symlink(from, to)
 	}

@@ -10,6 +10,7 @@ import (
 // Needs are the harmless ways in which a box can be set up differently for one process.
 type Needs struct {
 	Copy       bool     // it runs in a private copy of the checkout
+	Program    bool     // it runs a private copy of its program, since it links to that or writes beside it
 	SharedTemp bool     // it may make new entries in /tmp and the like, which are removed afterwards
 	RealTemp   bool     // TMPDIR is the real one, since a longer path is too long for a socket
 	Claims     []string // ports and names that no other process of the run may use meanwhile
@@ -19,6 +20,7 @@ type Needs struct {
 
 func (n Needs) with(more Needs) Needs {
 	n.Copy, n.RealTemp = n.Copy || more.Copy, n.RealTemp || more.RealTemp
+	n.Program = n.Program || more.Program
 	n.SharedTemp = n.SharedTemp || more.SharedTemp || n.RealTemp
 	n.Claims, n.Endpoints = union(n.Claims, more.Claims), union(n.Endpoints, more.Endpoints)
 	return n

@@ -9,9 +9,10 @@ import (
 
 // A policy decides what one process and its descendants may do, and keeps their trace. It makes no system call.
 type policy struct {
-	box   *Box
-	needs Needs
-	void  chan struct{} // closed once the outcome means nothing
+	box        *Box
+	needs      Needs
+	programDir string
+	void       chan struct{} // closed once the outcome means nothing
 
 	mu      sync.Mutex
 	trace   Trace
@@ -46,6 +47,8 @@ func (p *policy) mayChange(c change) bool {
 		return true
 	case anyHolds(b.Caches, c.path):
 		return !c.byTest() || p.refuse(Refusal{Action: "change", Object: c.path})
+	case holds(p.programDir, c.path) && !p.needs.Program:
+		return p.want(Needs{Program: true})
 	case p.needs.RealTemp && p.isNewInTemp(c): // the temp folder may lie in the checkout
 		return p.create(c.path)
 	case anyHolds(b.repository, c.path) && !p.needs.Copy:

@@ -8,6 +8,8 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -52,17 +54,25 @@ func (b *Box) Start(c Command) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the sandbox: %w", err)
 	}
+	program, programDir := c.Args[0], ""
+	if filepath.IsAbs(program) && b.needs.Program {
+		if program, err = b.copyProgram(program); err != nil {
+			return nil, err
+		}
+	} else if filepath.IsAbs(program) {
+		programDir = filepath.Dir(program)
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	cmd := exec.Command(c.Args[0], c.Args[1:]...)
+	cmd := exec.Command(program, c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.Path(c.Dir), w, w
 	cmd.Env = b.environment(c.Env, cmd.Dir)
 	exited, quiet := make(chan struct{}), make(chan struct{})
 	p := &Process{Exited: exited, Quiet: quiet, box: b, cmd: cmd, output: r}
-	p.policy = &policy{box: b, needs: b.needs, void: make(chan struct{}), changed: map[string]bool{}}
+	p.policy = &policy{box: b, needs: b.needs, programDir: programDir, void: make(chan struct{}), changed: map[string]bool{}}
 	p.Void = p.policy.void
 	p.policy.mu.Lock() // the monitor waits until the process is known
 	b.current.Store(p)
@@ -84,6 +94,15 @@ func (b *Box) Start(c Command) (*Process, error) {
 		close(quiet)
 	}()
 	return p, nil
+}
+
+func (b *Box) copyProgram(from string) (string, error) {
+	dir := filepath.Join(b.Work, "program")
+	to := filepath.Join(dir, filepath.Base(from))
+	// A process that started meanwhile would hold the file open for writing, and so keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return to, errors.Join(emptyFolder(dir), copyFile(from, to), os.Chmod(to, 0o755))
 }
 
 func (b *Box) thread() (_ *thread, err error) {

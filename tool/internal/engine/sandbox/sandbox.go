@@ -41,6 +41,7 @@ type Sandbox struct {
 	network            network
 	claims             claims
 	services           func() services
+	objectCopies       sync.Map // see objects
 	boxes              atomic.Int32
 }
 

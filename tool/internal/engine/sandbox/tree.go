@@ -42,7 +42,7 @@ func (t *tree) leavesOut(path string) bool {
 
 func (t *tree) copier() copier {
 	return copier{
-		git: true,
+		git: t.copyGitDir,
 		treat: func(from string, info fs.FileInfo) treatment {
 			switch {
 			case t.leavesOut(from):
@@ -54,7 +54,7 @@ func (t *tree) copier() copier {
 			}
 			return copyIt
 		},
-		target: func(_, target string) string {
+		target: func(target string) string {
 			if holds(t.Root, target) {
 				return t.path(target)
 			}
