@@ -148,6 +148,9 @@ func (d *diffRun) compareTests(ctx context.Context, report *pb.Report, earlier [
 		return 0, err
 	}
 	d.addComparison(report, result, stored)
+	if gate.Count(result.Files...).Missed() == 0 { // The skips that are left speak of mutants that the base missed too.
+		head.Problems = slices.DeleteFunc(slices.Clone(head.Problems), func(p *pb.Problem) bool { return p.Kind == pb.Problem_SKIPPED })
+	}
 	report.Problems = merge.Problems(slices.Concat(report.Problems, head.Problems))
 	report.Cache = merge.JoinCaches(report.Files, append(slices.Clone(head.Runs), report)...)
 	for _, problem := range exported.Problems {

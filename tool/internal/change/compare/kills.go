@@ -20,11 +20,6 @@ type Result struct {
 
 func detected(_ Place, m Mutant) bool { return merge.Detected(m.Verdict) }
 
-func reached(_ Place, m Mutant) bool {
-	status := m.Verdict.GetStatus()
-	return status != pb.Status_NOT_COVERED && status != pb.Status_IGNORED
-}
-
 // Kills compares the two sides. Running a few tests is cheap and running them all is not, so it first narrows the
 // mutants with the changed tests, and then lets all tests decide on the rest.
 func (t *Tests) Kills(ctx context.Context, base, head Side) (*Result, error) {
@@ -92,14 +87,9 @@ func (t *Tests) killsAtRisk(ctx context.Context, base Side) (Mutants, error) {
 // stillOpen returns the mutants on which all the tests of the working tree have to be heard.
 func (t *Tests) stillOpen(ctx context.Context, head Side, atRisk Mutants) (Mutants, error) {
 	switch {
-	case len(t.Changed.Packages) == 0:
-		return atRisk, nil
 	case t.Alone():
-		tried, err := head.Try(ctx, t.Changed, nil)
-		open := maps.Clone(atRisk)
-		maps.Copy(open, tried.Where(reached))
-		return open, err
-	case len(atRisk) == 0:
+		return t.codeOfTests(ctx, head, atRisk)
+	case len(t.Changed.Packages) == 0 || len(atRisk) == 0:
 		return atRisk, nil
 	}
 	tried, err := head.Try(ctx, t.Changed, atRisk.places())
@@ -107,6 +97,25 @@ func (t *Tests) stillOpen(ctx context.Context, head Side, atRisk Mutants) (Mutan
 		m, ok := tried[at]
 		return ok && !detected(at, m)
 	}), err
+}
+
+// codeOfTests returns what a change of tests alone is scored on: the mutants of the functions that those tests call, and any
+// other that they detect, before or after the change. Of the rest that they merely pass through, each would cost a run of
+// every test, and could only raise the score.
+func (t *Tests) codeOfTests(ctx context.Context, head Side, atRisk Mutants) (Mutants, error) {
+	if len(t.Changed.Packages) == 0 {
+		return atRisk, nil
+	}
+	called, err := t.change.Referred(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tried, err := head.Try(ctx, t.Changed, nil)
+	byChangedTest, open := killedBy(t.Changed), maps.Clone(atRisk)
+	maps.Copy(open, tried.Where(func(at Place, m Mutant) bool {
+		return byChangedTest(at, m) || called.Overlap(at.Path, at.Line, at.Line) && m.Verdict.GetStatus() != pb.Status_IGNORED
+	}))
+	return open, err
 }
 
 func judge(ctx context.Context, side Side, mutants Mutants) (Mutants, error) {

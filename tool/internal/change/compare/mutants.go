@@ -111,7 +111,7 @@ func LinesOf(places []Place) scope.Lines {
 
 // Side gives the verdicts of the base or of the working tree.
 type Side interface {
-	// Try says which mutants some tests reach and detect. It may let other tests take part, and answer for further mutants.
+	// Try says which mutants some tests detect. It may let other tests take part, and answer for further mutants.
 	// With places it need answer only for those.
 	Try(ctx context.Context, tests *pb.Plan, places []Place) (Mutants, error)
 	// Judge gives the verdicts of all tests on the mutants at some places.

@@ -115,6 +115,16 @@ func (c *Change) addTestedFiles(ctx context.Context, inScope Lines) error {
 	return inScope.addReferred(ctx, c.Base, c.Head, orphans)
 }
 
+// Referred returns the functions that the changed tests refer to themselves, before or after the change.
+func (c *Change) Referred(ctx context.Context) (Lines, error) {
+	var files []string
+	for _, file := range c.Tests {
+		files = append(files, file.Path, file.From)
+	}
+	lines := Lines{}
+	return lines, lines.addReferred(ctx, c.Base, c.Head, slices.DeleteFunc(files, func(name string) bool { return !isTest(name) }))
+}
+
 func isGo(name string) bool       { return strings.HasSuffix(name, ".go") }
 func isTest(name string) bool     { return strings.HasSuffix(name, "_test.go") }
 func isTestdata(name string) bool { return strings.Contains("/"+name, "/testdata/") }

@@ -27,7 +27,7 @@ type Hunk struct {
 	Old, New Span
 }
 
-// Span is Count lines that start at First, counted from 1.
+// Span is Count lines that start at First, counted from 1. An empty one has the line before it for First.
 type Span struct {
 	First, Count int
 }
@@ -63,7 +63,8 @@ func Compare(ctx context.Context, before, after []Text) ([]Edit, error) {
 		}
 	}
 
-	cmd := command(ctx, dir, "diff", "--no-index", "--text", "--unified=0", "--find-renames", "-l0", "--no-prefix",
+	// With no context git cuts off the common tail first, and may then put a hunk elsewhere than a pull request shows it.
+	cmd := command(ctx, dir, "diff", "--no-index", "--text", "--unified=1", "--find-renames", "-l0", "--no-prefix",
 		"--output-indicator-old=<", "--output-indicator-new=>", "old", "new")
 	cmd.Env = slices.DeleteFunc(cmd.Env, func(v string) bool { return strings.HasPrefix(v, "GIT_") })
 	cmd.Env = append(cmd.Env, "GIT_DIR="+filepath.Join(dir, "none"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "HOME="+dir, "XDG_CONFIG_HOME="+dir)
@@ -76,24 +77,37 @@ func Compare(ctx context.Context, before, after []Text) ([]Edit, error) {
 
 var (
 	fileHeader = regexp.MustCompile(`^diff --git \w+/(\d+) \w+/(\d+)`)
-	hunkHeader = regexp.MustCompile(`^@@ -(\d+),?(\d*) \+(\d+),?(\d*) @@`)
+	hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
 )
 
-// parseEdits reads the headers of a patch. Content lines start with < or >, so none can pass for a header.
+// parseEdits reads a patch, and makes a hunk of each run of changed lines. Content lines start with <, > or a space, so
+// none can pass for a header.
 func parseEdits(patch string, paths []string) []Edit {
 	var edits []Edit
+	var passed Hunk // the last lines before the next one, as empty spans
+	inRun := false
 	for line := range strings.Lines(patch) {
-		if line[0] == '<' || line[0] == '>' {
-			continue
-		}
 		if m := fileHeader.FindStringSubmatch(line); m != nil {
 			edits = append(edits, Edit{Old: paths[number(m[1])], New: paths[number(m[2])]})
 			continue
 		}
 		edit := &edits[len(edits)-1]
 		switch m := hunkHeader.FindStringSubmatch(line); {
+		case line[0] == '<' || line[0] == '>':
+			if !inRun {
+				edit.Hunks, inRun = append(edit.Hunks, passed), true
+			}
+			if hunk := &edit.Hunks[len(edit.Hunks)-1]; line[0] == '<' {
+				hunk.Old.grow()
+				passed.Old.First++
+			} else {
+				hunk.New.grow()
+				passed.New.First++
+			}
+		case line[0] == ' ':
+			passed.Old.First, passed.New.First, inRun = passed.Old.First+1, passed.New.First+1, false
 		case m != nil:
-			edit.Hunks = append(edit.Hunks, Hunk{Span{number(m[1]), number(m[2])}, Span{number(m[3]), number(m[4])}})
+			passed, inRun = Hunk{Span{First: max(number(m[1])-1, 0)}, Span{First: max(number(m[2])-1, 0)}}, false
 		case strings.HasPrefix(line, "new file"):
 			edit.Old = ""
 		case strings.HasPrefix(line, "deleted file"):
@@ -103,11 +117,13 @@ func parseEdits(patch string, paths []string) []Edit {
 	return edits
 }
 
-// number reads digits; git leaves out a count of 1.
-func number(digits string) int {
-	n, err := strconv.Atoi(digits)
-	if err != nil {
-		return 1
+func (s *Span) grow() {
+	if s.Count++; s.Count == 1 {
+		s.First++
 	}
+}
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits) // A pattern has matched them.
 	return n
 }
