@@ -39,7 +39,7 @@ func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*
 	for _, file := range change.Tests {
 		if embedded, err := isEmbedded(ctx, change.Head, file.Path); err != nil {
 			return nil, err
-		} else if embedded || file.Unbuilt {
+		} else if embedded || file.Obstacle != "" {
 			continue
 		}
 		paths := slices.DeleteFunc([]string{file.Path, file.From}, func(name string) bool { return name == "" })

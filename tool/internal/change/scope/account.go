@@ -148,8 +148,8 @@ func (c *Change) enterTests(book account.Book, mode string) {
 		}
 		fate := account.Fate{Outcome: pb.ChangedLines_NOT_COMPARED, Reason: NoBase}
 		switch {
-		case file.Unbuilt:
-			fate.Reason = "build constraints leave these tests out"
+		case file.Obstacle != "":
+			fate.Reason = file.Obstacle
 		case file.OnlyAdds:
 			fate = account.Fate{Outcome: pb.ChangedLines_TESTS, Reason: "only additions"}
 		case mode == IgnoreTests:

@@ -48,13 +48,22 @@ func (c *Change) constraintOn(name string, s source) string {
 
 // Obstacle says what keeps a changed file from being built, as far as the file and its place show, or returns "".
 func (c *Change) Obstacle(name string) string {
-	if _, err := os.Lstat(filepath.Join(c.repo.Root, filepath.FromSlash(name))); err != nil {
-		return "it is outside the sparse checkout"
+	if c.isSparse(name) {
+		return outsideCheckout
 	}
 	if why := c.constraintOn(name, c.after[name]); why != "" || !inHiddenFolder(name) {
 		return why
 	}
 	return "the go command passes over its folder"
+}
+
+const outsideCheckout = "it is outside the sparse checkout"
+
+// isSparse reports whether git has a file at the head that the disk lacks.
+func (c *Change) isSparse(name string) bool {
+	_, listed := c.Head.Find(name)
+	_, err := os.Lstat(filepath.Join(c.repo.Root, filepath.FromSlash(name)))
+	return listed && err != nil
 }
 
 func inHiddenFolder(name string) bool {

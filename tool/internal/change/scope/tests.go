@@ -18,7 +18,7 @@ type TestFile struct {
 	Path     string
 	From     string // its path at the base, if it moved
 	OnlyAdds bool   // every test of the base is still there as it was, so no kill can be lost
-	Unbuilt  bool   // it is in the run's build on neither side
+	Obstacle string // why this run cannot use it, or ""
 }
 
 // notData matches the files that say how to build, or that are built.
@@ -48,13 +48,20 @@ func (c *Change) findTests(ctx context.Context, changes []snapshot.Change) error
 				continue
 			}
 		}
-		file.Unbuilt = !wasBuilt && !isBuilt
+		if !wasBuilt && !isBuilt {
+			file.Obstacle = "build constraints leave these tests out"
+		}
 		file.OnlyAdds = !wasBuilt && onlyAdds(nil, current.text) || stays && onlyAdds(old.text, current.text)
 		c.Tests = append(c.Tests, file)
 	}
 	for _, change := range changes {
 		if isTestdata(change.Path) || !isGo(change.Path) && !notData.MatchString(change.Path) {
 			c.Tests = append(c.Tests, TestFile{Path: change.Path, OnlyAdds: change.Old.ID == ""})
+		}
+	}
+	for i, file := range c.Tests {
+		if c.isSparse(file.Path) {
+			c.Tests[i].Obstacle = outsideCheckout
 		}
 	}
 	return nil

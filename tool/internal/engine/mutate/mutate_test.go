@@ -141,7 +141,7 @@ func TestMutators(t *testing.T) {
 }
 
 func TestProbesGoWhereNoMutantIs(t *testing.T) {
-	src := function("x := a\nvar y int\nn = x + y\nfor range xs {\nz := s + \"z\"\nlog.Print(z)\n}")
+	src := function("x := a\nvar y int\nn = x + y\nfor range xs {\nz := s + \"z\"\nlog.Print(z)\nw := a * 1 //mutcone:ignore arithmetic,numbers\ng(w)\n}")
 	probes := func(lines ...*pb.LineRange) string {
 		found := mutants(t, src, mutate.Options{Mutators: []string{"all"}}, lines...)
 		var probed []string
@@ -152,7 +152,7 @@ func TestProbesGoWhereNoMutantIs(t *testing.T) {
 		}
 		return strings.Join(probed, "; ")
 	}
-	if got, want := probes(&pb.LineRange{First: 5, Last: 11}), `x := a; for range xs; z := s + "z"`; got != want {
+	if got, want := probes(&pb.LineRange{First: 5, Last: 13}), `x := a; for range xs; z := s + "z"; w := a * 1`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := probes(); got != "" {

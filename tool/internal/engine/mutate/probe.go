@@ -9,7 +9,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/report/account"
 )
 
-// coverageProbe puts a panic before each changed statement that has no other mutant, to learn whether any test runs it.
+// coverageProbe puts a panic before each changed statement that has no other mutant to run, to learn whether any test runs it.
 // It needs the declaration's other mutants, so walk shows it the nodes last.
 //
 //	x := f()   becomes   if On(k) { panic(0) }; x := f()
@@ -23,9 +23,12 @@ var coverageProbe = mutator{name: account.ProbeMutator, last: true, visit: func(
 		return
 	}
 	x := fault{from: s.Pos(), to: end, text: `panic("reached"); ` + p.between(s.Pos(), end)}
-	// The build systems plant the opt-in mutators whether or not they are wanted, so those do not count.
-	from, to := p.offset(x.from), p.offset(x.to)
-	if slices.ContainsFunc(p.mutants[p.firstMutant:], func(m *pb.Mutant) bool { return from <= m.Start && m.Start < to && !isOptIn(m.Mutator) }) {
+	from, to, noise := p.offset(x.from), p.offset(x.to), p.ignoreReason(x) != ""
+	// An ignored mutant stands in only for a probe that would be ignored too. The build systems plant the opt-in
+	// mutators whether or not they are wanted, so those do not count.
+	if slices.ContainsFunc(p.mutants[p.firstMutant:], func(m *pb.Mutant) bool {
+		return from <= m.Start && m.Start < to && !isOptIn(m.Mutator) && (m.Verdict == nil || noise)
+	}) {
 		p.id(p.code(x), p.padded(x)) // Later probes keep their ids.
 		return
 	}

@@ -33,7 +33,10 @@ var unwrapCall = mutator{name: "unwrap-call", visit: func(p *place) {
 			x.text = fmt.Sprintf("func() %s { if %s { return %s }; return %s }()", typeName, p.truth(false), p.text(call), p.text(input))
 		}
 		s := site{node: call, faults: []fault{x}}
-		if named && p.wireCopy(x) == nil && (!p.laterEffects() || !p.readsShared(input)) {
+		if p.wireCopy(x) == nil {
+			if !named || p.laterEffects() && p.readsShared(input) {
+				continue
+			}
 			s.wire = func(key string) {
 				p.wrap(call.Pos(), call.End(), fmt.Sprintf("func() %s { if %sOn(%s) { return %s }; return ", typeName, h, key, flatten(p.text(input))), " }()")
 			}
