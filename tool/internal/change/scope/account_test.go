@@ -89,6 +89,14 @@ func TestTable(t *testing.T) {
 	t.Run("one", func(t *testing.T) { Add(1, 1) })
 }
 
+var sizes, known = []int{10}, []int{20}
+
+func TestShared(t *testing.T) {
+	for _, n := range sizes {
+		Add(n, len(known))
+	}
+}
+
 func TestExcept(t *testing.T) {
 	for _, name := range []string{"plan9"} {
 		if name == t.Name() {
@@ -108,6 +116,8 @@ func TestExcept(t *testing.T) {
 	}{
 		"a test":           {files{"table_test.go": table + "func TestMore(t *testing.T) {}\n"}, "adds"},
 		"a row":            {files{"table_test.go": edit(table, "{3, 4},", "{5, 6},\n{3, 4},")}, "adds"},
+		"a shared row":     {files{"table_test.go": edit(table, "{10}", "{10, 11}")}, "adds"},
+		"another list":     {files{"table_test.go": edit(table, "{20}", "{20, 21}")}, "risks"},
 		"a subtest":        {files{"table_test.go": edit(table, "\tt.Run(", "\tt.Run(\"two\", func(t *testing.T) {})\n\tt.Run(")}, "adds"},
 		"a file":           {files{"more_test.go": calcTest}, "adds"},
 		"data":             {files{"testdata/b": "2"}, "adds"},

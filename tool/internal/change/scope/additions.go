@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,12 +52,16 @@ func withoutCases(text []byte) (rest []byte, cases map[string]int) {
 	if err != nil {
 		return rest, cases
 	}
+	shared := map[string]ast.Expr{}
+	for _, decl := range tree.Decls {
+		addVariables(shared, decl)
+	}
 	for _, decl := range tree.Decls {
 		test, ok := decl.(*ast.FuncDecl)
 		if !ok || test.Body == nil || symbol.TargetKind(test.Name.Name) != symbol.Test || test.Name.Name == "TestMain" {
 			continue
 		}
-		for _, n := range casesOf(test.Body) {
+		for _, n := range casesOf(test.Body, maps.Clone(shared)) {
 			from, to := int(n.Pos()-tree.FileStart), int(n.End()-tree.FileStart)
 			cases[test.Name.Name+" "+tokens(text[from:to])]++
 			if to < len(text) && text[to] == ',' {
@@ -69,9 +74,8 @@ func withoutCases(text []byte) (rest []byte, cases map[string]int) {
 }
 
 // casesOf returns the subtests that a test starts, and the rows of the tables that it goes through from end to end.
-// It looks no deeper than the test's own statements.
-func casesOf(body *ast.BlockStmt) (cases []ast.Node) {
-	tables := map[string]ast.Expr{}
+// It looks no deeper than the test's own statements. tables starts with the file's variables.
+func casesOf(body *ast.BlockStmt, tables map[string]ast.Expr) (cases []ast.Node) {
 	for _, statement := range body.List {
 		switch s := statement.(type) {
 		case *ast.ExprStmt:
@@ -84,6 +88,8 @@ func casesOf(body *ast.BlockStmt) (cases []ast.Node) {
 			if name, ok := s.Lhs[0].(*ast.Ident); ok {
 				tables[name.Name] = s.Rhs[0]
 			}
+		case *ast.DeclStmt:
+			addVariables(tables, s.Decl)
 		case *ast.RangeStmt:
 			source := s.X
 			if name, ok := source.(*ast.Ident); ok {
@@ -97,6 +103,16 @@ func casesOf(body *ast.BlockStmt) (cases []ast.Node) {
 		}
 	}
 	return cases
+}
+
+func addVariables(values map[string]ast.Expr, decl ast.Decl) {
+	if decl, ok := decl.(*ast.GenDecl); ok {
+		for _, spec := range decl.Specs {
+			if spec, ok := spec.(*ast.ValueSpec); ok && len(spec.Values) > 0 {
+				values[spec.Names[0].Name] = spec.Values[0]
+			}
+		}
+	}
 }
 
 func calls(call *ast.CallExpr, prefix string) bool {
