@@ -38,8 +38,8 @@ const (
 	runawayRounds = 1 << 26
 	roundsFactor  = 10
 	// A loop that grows a string or prints has slow rounds. It runs away after this many, once it has also used this much CPU.
-	slowRounds = 100_000
-	slowCPU    = 3 * time.Second
+	slowRounds = 10_000
+	slowCPU    = 2 * time.Second
 	// Memory and output have limits to protect the machine: this factor times the usual amount, plus a fixed amount.
 	sizeFactor  = 4
 	extraMemory = 512 << 20
