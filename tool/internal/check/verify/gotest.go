@@ -31,9 +31,10 @@ type suite struct {
 	usual    *trial.Result
 	broken   error
 
-	tripwire sync.Once
-	builds   bool
-	untried  error
+	tripwire   sync.Once
+	builds     bool
+	untried    error
+	passedOver sync.Once
 }
 
 // checkBaseline fails unless the tests pass without a mutant, since they could otherwise agree with anything.

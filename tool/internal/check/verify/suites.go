@@ -18,13 +18,14 @@ import (
 type suites struct {
 	all     []*suite // the smallest first
 	ownOnly bool
+	warn    func(string)
 	files   []*pb.File // that have mutants
 }
 
 // findSuites takes every package with tests in every module, less those that the run's --tests left out.
-func findSuites(ctx context.Context, env *testenv.Env, commands []gocmd.Go, q load.Query, report *pb.Report) (_ *suites, err error) {
+func findSuites(ctx context.Context, env *testenv.Env, commands []gocmd.Go, q load.Query, report *pb.Report, warn func(string)) (_ *suites, err error) {
 	tests := report.Settings.GetTests()
-	s := &suites{ownOnly: tests == "own", files: report.Files}
+	s := &suites{ownOnly: tests == "own", files: report.Files, warn: warn}
 	var allowed map[string]bool
 	if tests != "" && !s.ownOnly {
 		if allowed, err = folders(ctx, q, []string{tests}); err != nil {
@@ -105,7 +106,12 @@ func (s *suites) verdict(ctx context.Context, file *pb.File, patch map[string][]
 				continue
 			}
 		}
-		if err := one.checkBaseline(ctx); err != nil {
+		if err := one.checkBaseline(ctx); err != nil && !one.links[dir] && ctx.Err() == nil {
+			one.passedOver.Do(func() {
+				s.warn("The tests of " + one.importPath + " fail without any mutant, so it is unknown whether they build the mutated code.")
+			})
+			continue
+		} else if err != nil {
 			return nil, nil, err
 		}
 		switch r, err := one.test(ctx, patch, exclusive); {

@@ -87,7 +87,7 @@ func Report(ctx context.Context, report *pb.Report, o Options) (_ []*Check, err 
 	if gap := env.Kernel.Gap(); gap != "" {
 		o.Warn(gap)
 	}
-	all, err := findSuites(ctx, env, commands, q, report)
+	all, err := findSuites(ctx, env, commands, q, report, o.Warn)
 	if err != nil {
 		return nil, err
 	}

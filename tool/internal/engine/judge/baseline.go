@@ -78,11 +78,12 @@ func (s *Suite) diagnose(ctx context.Context, failure *Outcome, epoch int, wasVe
 	if !wasVerbose && len(failure.Failed) == 0 || !terse.Passed && len(terse.Failed) == 0 {
 		tries = flakyTries // a crash or a hang has a name only in a verbose run
 	}
-	verbose := &Outcome{Passed: true}
+	verbose, everPassed := &Outcome{Passed: true}, terse.Passed
 	for ; tries > 0 && verbose.Passed; tries-- {
 		if verbose, _, err = s.run(ctx, Trial{Exclusive: true, Verbose: true}); err != nil {
 			return err
 		}
+		everPassed = everPassed || verbose.Passed
 	}
 	onlyVerbose := wasVerbose && terse.Passed && !verbose.Passed
 	for i := 0; i < flakyTries && onlyVerbose; i++ {
@@ -112,7 +113,7 @@ func (s *Suite) diagnose(ctx context.Context, failure *Outcome, epoch int, wasVe
 		case t == &s.binary && verbose.Passed: // too rare to find, and no reason to give up on every test
 			s.record(t, failedOnce, failure)
 			s.beginEpoch()
-		case n == 1+cureRuns:
+		case n == 1+cureRuns && !everPassed:
 			s.record(t, failedEveryTime, failure)
 		default:
 			s.record(t, failedSometimes, failure)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,7 +95,7 @@ func newScript(sites int, tests ...scripted) *script {
 func (s *script) Run(ctx context.Context, t Trial) (*Outcome, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.trials = append(s.trials, t); len(s.trials) > 20_000 {
+	if s.trials = append(s.trials, t); len(s.trials) > 3000 {
 		return nil, fmt.Errorf("the judge goes round in circles: %+v", t)
 	}
 	if s.before != nil {
@@ -181,11 +182,24 @@ func (s *script) open(t *testing.T, adjust ...func(*Config)) *Suite {
 	return suite
 }
 
+// impatient ends a judge that goes round in circles without running a trial, since each turn derives a context.
+type impatient struct {
+	context.Context
+	turns atomic.Int32
+}
+
+func (c *impatient) Done() <-chan struct{} {
+	if c.turns.Add(1) > 1000 {
+		panic("the judge goes round in circles")
+	}
+	return c.Context.Done()
+}
+
 func (s *script) judge(t *testing.T, adjust ...func(*Config)) (*Suite, *Round) {
 	t.Helper()
 	suite := s.open(t, adjust...)
 	round := suite.Begin(s.mutants)
-	if err := round.Judge(t.Context(), nil); err != nil {
+	if err := round.Judge(&impatient{Context: t.Context()}, nil); err != nil {
 		t.Fatal(err)
 	}
 	return suite, round

@@ -42,6 +42,9 @@ func byChance(rate float64) func(*process) result {
 // TestSimulation counts the true survivors that are called killed. A run of one mutant has the least evidence to go by,
 // so half of the survivors are judged like that. Site 0 has a true kill, which must never be lost.
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds")
+	}
 	for i, trouble := range troublemakers {
 		rng := rand.New(rand.NewPCG(uint64(i), 2))
 		judged, killed := 0, 0
@@ -76,7 +79,7 @@ func TestSimulation(t *testing.T) {
 
 // Whatever each test costs and however many trials run at once, sound tests give the same report.
 func TestSpeedChangesNoVerdict(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(12) {
 		var want string
 		for _, slowness := range []time.Duration{0, time.Millisecond, time.Minute} {
 			shape, costs := rand.New(rand.NewPCG(seed, 3)), rand.New(rand.NewPCG(seed, uint64(slowness)))

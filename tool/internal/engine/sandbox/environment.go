@@ -28,6 +28,9 @@ func (b *Box) environment(given []string, dir string) []string {
 	}
 	if !b.needs.RealTemp {
 		env = append(env, "TMPDIR="+b.Temp)
+		if b.goTemp != "" { // it may be set with go env -w, where a go command would find it
+			env = append(env, "GOTMPDIR="+b.temps[1])
+		}
 		for _, temp := range b.temps {
 			ceilings = append(ceilings, filepath.Dir(temp))
 		}
@@ -44,15 +47,11 @@ func (b *Box) redirect(name, value string) string {
 		if !b.needs.RealTemp {
 			return b.Temp
 		}
-	case name == "GOTMPDIR":
-		if value != "" && !b.needs.RealTemp {
-			return b.temps[len(b.temps)-1]
-		}
 	case name == "HOME" || name == "USERPROFILE" || strings.HasSuffix(name, "APPDATA") || strings.HasPrefix(name, "XDG_"):
 		if holds(home, value) {
 			return moved(value, home, b.home.dir)
 		}
-	case !b.needs.Copy || !filepath.IsAbs(value):
+	case !b.needs.Copy || !filepath.IsAbs(value) || name == "GOTMPDIR":
 	case name == "GOWORK": // it may lie above the checkout
 		return b.tree.path(resolved(value))
 	case holds(b.Root, value) && !strings.ContainsRune(value, os.PathListSeparator) && !b.tree.leavesOut(value):

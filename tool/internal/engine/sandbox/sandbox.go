@@ -27,6 +27,7 @@ type Config struct {
 	Root    string // the checkout, absolute and free of symlinks
 	Scratch *Scratch
 	Caches  []string // the go command's folders, which it may change but a test may not
+	GoTemp  string   // GOTMPDIR, if it is set
 	Omit    []string // folders that a copy of the checkout leaves out
 	Beside  []string // absolute paths outside the checkout that a build in a copy of it needs
 	Kernel  Kernel   // what to use of the kernel; at most what Detect returns
@@ -49,8 +50,8 @@ type Sandbox struct {
 func New(ctx context.Context, c Config) (*Sandbox, error) {
 	s := &Sandbox{Config: c, temp: resolved(os.TempDir()), services: sync.OnceValue(findServices)}
 	s.home, _ = os.UserHomeDir() // tests then have none either
-	if dir := os.Getenv("GOTMPDIR"); dir != "" {
-		s.goTemp = resolved(dir)
+	if c.GoTemp != "" {
+		s.goTemp = resolved(c.GoTemp)
 	}
 	s.Writable, s.Caches, s.Omit = allResolved(c.Writable), allResolved(c.Caches), allResolved(c.Omit)
 	own, common := gitDirs(filepath.Join(c.Root, ".git"))

@@ -38,7 +38,7 @@ type Env struct {
 func New(ctx context.Context, c Config) (*Env, error) {
 	config := sandbox.Config{
 		Settings: c.Settings, Root: c.Root, Scratch: c.Scratch, Kernel: sandbox.Detect(), Omit: []string{c.Reports},
-		Caches: []string{c.Go.GOMODCACHE},
+		GoTemp: c.Go.GOTMPDIR, Caches: []string{c.Go.GOMODCACHE},
 	}
 	if c.Go.GOCACHE != "off" {
 		config.Caches = append(config.Caches, c.Go.GOCACHE)
