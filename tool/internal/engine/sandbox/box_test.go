@@ -86,6 +86,20 @@ func TestEachProcessStartsAfresh(t *testing.T) {
 	}
 }
 
+func TestALinkInPlaceOfTheTempFolderIsNotFollowed(t *testing.T) {
+	root := t.TempDir()
+	if err := os.WriteFile(filepath.Join(root, "kept"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, kernel := range []Kernel{Detect(), {}} {
+		b := newTestBox(t, root, kernel)
+		b.run(t, Needs{SharedTemp: true}, "sh", "-c", `rmdir "$TMPDIR" && ln -s "$0" "$TMPDIR"`, root)
+		if got := b.run(t, Needs{}, "sh", "-c", `touch "$TMPDIR/new"; ls "$TMPDIR"; ls "$0"`, root); got != "new\nkept\n" {
+			t.Errorf("%+v: %s", kernel, got)
+		}
+	}
+}
+
 // BenchmarkStart gives the cost of a process that writes one file, against the same outside any sandbox.
 func BenchmarkStart(b *testing.B) {
 	for _, files := range []int{10, 20_000} {

@@ -41,7 +41,7 @@ func (b *Box) environment(given []string, dir string) []string {
 }
 
 func (b *Box) redirect(name, value string) string {
-	home := b.Sandbox.home
+	home := b.realHome
 	switch name = strings.ToUpper(name); {
 	case name == "TMP" || name == "TEMP" || name == "TMPDIR":
 		if !b.needs.RealTemp {

@@ -122,7 +122,7 @@ func (r *request) change(n name, how effect) unix.Errno {
 		return how&relabels != 0 || unix.Access(path, unix.W_OK) == nil || unix.Access(filepath.Dir(path), unix.W_OK) == nil
 	}
 	before := len(r.created)
-	if !r.mayChange(change{path, exists, r.byTest, permitted}) || len(r.created) > before && r.box.Scratch.adopt(path) != nil {
+	if !r.mayChange(change{path, exists, exists && how&(alters|follows) == alters, r.byGo, permitted}) || len(r.created) > before && r.box.Scratch.adopt(path) != nil {
 		return unix.EACCES
 	}
 	if !exists && strings.HasPrefix(filepath.Base(path), "go-build") {
@@ -131,10 +131,19 @@ func (r *request) change(n name, how effect) unix.Errno {
 	return 0
 }
 
-// byTest reports whether the caller is a program that was built during the run.
-func (r *request) byTest() bool {
-	program, err := os.Readlink(r.proc("exe"))
-	return err != nil || r.box.Scratch.owns(program)
+// byGo reports whether the caller is the go command, or a tool that it started, such as git. A program that was built
+// during the run may hold a mutant, so neither it nor what it starts counts.
+func (r *request) byGo() bool {
+	for pid := int(r.thread); pid > 1 && pid != os.Getpid(); pid, _ = lineage(pid) {
+		program, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
+		if err != nil || r.box.Scratch.owns(program) {
+			return false
+		}
+		if filepath.Base(program) == "go" {
+			return true
+		}
+	}
+	return false
 }
 
 // buildsAsIs reports whether the caller is a go command that builds the checkout without an overlay.

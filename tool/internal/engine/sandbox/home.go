@@ -31,7 +31,7 @@ func (h *home) restore() error {
 	if h.fresh && (h.Kernel.Monitor || len(h.stamps.changes(takeStamps(h.dir))) == 0) {
 		return nil
 	}
-	real := h.Sandbox.home
+	real := h.realHome
 	h.files, h.bytes = homeFiles, homeBytes
 	err := emptyFolder(h.dir)
 	entries, _ := os.ReadDir(real) // there may be none
@@ -53,7 +53,7 @@ func (h *home) restore() error {
 // copySettings copies the small files that lie in HOME itself, or one or two folders down under a name that starts
 // with a dot, such as ~/.kube/config and ~/.config/git/config, and the go command's own settings.
 func (h *home) copySettings(from string) error {
-	real := h.Sandbox.home
+	real := h.realHome
 	to, rel := moved(from, real, h.dir), filepath.ToSlash(from[len(real):])
 	config, _ := os.UserConfigDir()
 	forGo := holds(from, filepath.Join(config, "go", "env"))
@@ -94,7 +94,7 @@ func (h *home) separate(path string) (replaced bool) {
 	at := h.dir
 	for name := range strings.SplitSeq(path[len(h.dir)+1:], string(filepath.Separator)) {
 		at = filepath.Join(at, name)
-		real := moved(at, h.dir, h.Sandbox.home)
+		real := moved(at, h.dir, h.realHome)
 		if target, _ := os.Readlink(at); target != real {
 			continue
 		}

@@ -12,17 +12,17 @@ import (
 
 // notification is struct seccomp_notif.
 type notification struct {
-	id            uint64
-	thread, flags uint32
-	call, arch    uint32
-	_             uint64
-	args          [6]uint64
+	id        uint64
+	thread, _ uint32
+	call, _   uint32
+	_         uint64
+	args      [6]uint64
 }
 
 // response is struct seccomp_notif_resp.
 type response struct {
 	id    uint64
-	value int64
+	_     int64
 	errno int32
 	flags uint32
 }

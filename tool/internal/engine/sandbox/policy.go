@@ -27,9 +27,10 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 
 // A change is an attempt to create, write, remove or relabel a file.
 type change struct {
-	path   string // absolute and free of symlinks
-	exists bool
-	byTest func() bool // whether the program may hold a mutant; the go command and git do not
+	path    string // absolute and free of symlinks
+	exists  bool
+	removes bool        // or renames
+	byGo    func() bool // whether it is the doing of the go command
 	// permitted says whether the file's modes allow it. If not, it is not the sandbox that refuses it.
 	permitted func() bool
 }
@@ -37,6 +38,8 @@ type change struct {
 func (p *policy) mayChange(c change) bool {
 	b := p.box
 	switch {
+	case c.removes && slices.Contains(b.private, c.path): // Landlock's rules are tied to these
+		return false
 	case holds(b.tree.top, c.path):
 		p.changed[c.path] = true
 		return true
@@ -46,7 +49,7 @@ func (p *policy) mayChange(c change) bool {
 	case anyHolds(b.private, c.path), anyHolds(b.Writable, c.path), anyHolds(devices, c.path), anyHolds(p.created, c.path):
 		return true
 	case anyHolds(b.Caches, c.path):
-		return !c.byTest() || p.refuse(Refusal{Action: "change", Object: c.path})
+		return c.byGo() || p.refuse(Refusal{Action: "change", Object: c.path})
 	case holds(p.programDir, c.path) && !p.needs.Program:
 		return p.want(Needs{Program: true})
 	case p.needs.RealTemp && p.isNewInTemp(c): // the temp folder may lie in the checkout

@@ -34,6 +34,7 @@ func TestChanges(t *testing.T) {
 		trace          Trace
 	}{
 		{path: "/tmp/a/x", allowed: true},
+		{path: "/tmp/a", exists: true},
 		{path: "/dev/null", exists: true, allowed: true},
 		{path: "/var/cache/app/x", allowed: true},
 		{path: "/var/cache/apple", trace: refused("/var/cache/apple", false)},
@@ -51,7 +52,7 @@ func TestChanges(t *testing.T) {
 		{path: "/etc/locked"}, // its mode forbids it anyway
 	} {
 		p := imagine(imaginarySandbox(), "a", c.needs)
-		allowed := p.mayChange(change{c.path, c.exists, func() bool { return c.byTest }, func() bool { return c.path != "/etc/locked" }})
+		allowed := p.mayChange(change{c.path, c.exists, c.exists, func() bool { return !c.byTest }, func() bool { return c.path != "/etc/locked" }})
 		if allowed != c.allowed || !reflect.DeepEqual(p.trace, c.trace) {
 			t.Errorf("%+v: allowed %v, %+v", c, allowed, p.trace)
 		}

@@ -92,7 +92,7 @@ func (b *Box) input(a access) string {
 	case holds(b.tree.top, name):
 		name = moved(name, b.tree.top, filepath.VolumeName(b.Root)+string(filepath.Separator))
 	case holds(b.home.dir, name):
-		name = moved(name, b.home.dir, b.Sandbox.home)
+		name = moved(name, b.home.dir, b.realHome)
 	}
 	switch {
 	case b.Scratch.owns(name), IsDevice(name):

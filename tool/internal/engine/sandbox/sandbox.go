@@ -36,20 +36,20 @@ type Config struct {
 // Sandbox is what the boxes of one run share.
 type Sandbox struct {
 	Config
-	home, temp, goTemp string // the real ones; home and goTemp may be empty
-	repository         []string
-	sharedTemps        []string
-	network            network
-	claims             claims
-	services           func() services
-	objectCopies       sync.Map // see objects
-	boxes              atomic.Int32
+	realHome, temp, goTemp string // the real ones; the first and last may be empty
+	repository             []string
+	sharedTemps            []string
+	network                network
+	claims                 claims
+	services               func() services
+	objectCopies           sync.Map // see objects
+	boxes                  atomic.Int32
 }
 
 // New checks the settings, and starts nothing.
 func New(ctx context.Context, c Config) (*Sandbox, error) {
 	s := &Sandbox{Config: c, temp: resolved(os.TempDir()), services: sync.OnceValue(findServices)}
-	s.home, _ = os.UserHomeDir() // tests then have none either
+	s.realHome, _ = os.UserHomeDir() // tests then have none either
 	if c.GoTemp != "" {
 		s.goTemp = resolved(c.GoTemp)
 	}

@@ -49,7 +49,7 @@ func (p *Pool) Seats() int { return int(p.seats) }
 // Close leaves the files to the sandbox's Scratch.
 func (p *Pool) Close() (err error) {
 	for _, w := range p.idle {
-		w.Box.Close()
+		w.Close()
 		err = errors.Join(err, w.board.close())
 	}
 	p.idle = nil
