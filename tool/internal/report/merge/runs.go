@@ -57,7 +57,7 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 	whole.Problems = Problems(whole.Problems)
 	whole.Notes = account.Notes(whole.Notes)
 	if first.Diff != nil {
-		whole.Diff = proto.CloneOf(first.Diff)
+		whole.Diff = proto.Clone(first.Diff).(*pb.Diff)
 		whole.Diff.Account = account.Join(accounts...)
 	}
 	whole.Cache = JoinCaches(whole.Files, shards...)
