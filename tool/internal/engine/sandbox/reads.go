@@ -20,6 +20,9 @@ type Reads struct {
 	Env    []string // names, sorted
 }
 
+// MaxReads is how many files are worth listing. Reads has one more than this if the log names more.
+const MaxReads = 20_000
+
 // ReadLog reads and removes the file that -test.testlogfile wrote for a process that started in dir.
 func (b *Box) ReadLog(log, dir string) (r Reads, err error) {
 	file, err := os.Open(log)
@@ -30,10 +33,9 @@ func (b *Box) ReadLog(log, dir string) (r Reads, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close(), os.Remove(log)) }()
 	cwd, env, files, opened := b.Path(dir), map[string]bool{}, map[string]bool{}, map[string]bool{}
-	accesses := map[access]bool{}
 	lines := bufio.NewScanner(file)
 	lines.Buffer(nil, 16<<20)
-	for lines.Scan() {
+	for len(files) <= MaxReads && lines.Scan() {
 		op, name, _ := strings.Cut(lines.Text(), " ")
 		switch op {
 		case "getenv":
@@ -41,14 +43,11 @@ func (b *Box) ReadLog(log, dir string) (r Reads, err error) {
 		case "chdir":
 			cwd = name
 		case "open", "stat":
-			accesses[access{cwd, name, op == "open"}] = true
-		}
-	}
-	for a := range accesses {
-		found := b.resolve(a)
-		if r.Child = r.Child || found.program; found.input != "" {
-			if files[found.input] = true; a.opened {
-				opened[found.input] = true
+			found := b.resolve(access{cwd, name, op == "open"})
+			if r.Child = r.Child || found.program; found.input != "" {
+				if files[found.input] = true; op == "open" {
+					opened[found.input] = true
+				}
 			}
 		}
 	}

@@ -162,6 +162,9 @@ func (t *Tests) note(seat *Seat, trial judge.Trial, r *Result, log string) (err 
 	if t.Observe {
 		reads, err = seat.ReadLog(log, t.Dir)
 	}
+	if len(reads.Files) > sandbox.MaxReads && r.Hang != "" {
+		reads = sandbox.Reads{} // one mutant that wanders over the whole disk must not cost its package the cache
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	addAll(&t.seen.Files, reads.Files)

@@ -7,11 +7,12 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
 // maxPaths is how many paths a basis may name. Tests that make up more are not cached.
-const maxPaths = 20_000
+const maxPaths = sandbox.MaxReads
 
 // sighting is what one tester's verdicts rest on, so far.
 type sighting struct {
