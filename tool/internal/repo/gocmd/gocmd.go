@@ -44,7 +44,8 @@ func ReadEnv(ctx context.Context, dir string) (env Env, err error) {
 	for field := range reflect.TypeFor[Env]().Fields() {
 		args = append(args, field.Name)
 	}
-	out, err := Go{Dir: dir}.output(ctx, args...)
+	// It makes a work folder before any Temp is known, so it is left to finish and remove that.
+	out, err := Go{Dir: dir}.output(context.WithoutCancel(ctx), args...)
 	if err != nil {
 		return env, err
 	}
