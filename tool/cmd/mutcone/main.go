@@ -21,10 +21,6 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newVerifyCommand(),
 		newScopeCommand(),
-		newPlanCommand(),
-		newTestCommand(),
-		newDiscoverCommand(),
-		newValidateCommand(),
 		newPruneCommand(),
 		newReportCommand(),
 		newBazelCommand(),
@@ -32,6 +28,7 @@ func newRootCommand() *cobra.Command {
 		newConfigCommand(),
 		newVersionCommand(),
 	)
+	root.AddCommand(planningCommands()...)
 	root.Example = `  mutcone run --diff main    would the tests notice if this branch were wrong?
   mutcone plan               which tests can my uncommitted changes affect?`
 	root.PersistentFlags().Bool("timings", false, "print where the time went, to stderr")

@@ -109,3 +109,8 @@ func newPruneCommand() *cobra.Command {
 	config.Bind(cmd, "plan.cache_dir")
 	return cmd
 }
+
+// planningCommands are the commands that choose tests.
+func planningCommands() []*cobra.Command {
+	return []*cobra.Command{newPlanCommand(), newTestCommand(), newDiscoverCommand(), newValidateCommand()}
+}
