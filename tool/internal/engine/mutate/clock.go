@@ -11,7 +11,7 @@ var fineClock = []string{"time.Time.UnixNano", "time.Time.UnixMicro", "time.Time
 // racesClock reports whether a declaration compares a value that it took from a fine clock, so that its own speed can decide its path.
 func (f *file) racesClock(decl ast.Node) (races bool) {
 	readings := map[types.Object]bool{}
-	ast.PreorderStack(decl, nil, func(n ast.Node, stack []ast.Node) bool {
+	walk(decl, nil, func(n ast.Node, stack []ast.Node) bool {
 		id, _ := n.(*ast.Ident)
 		call, _ := n.(*ast.CallExpr)
 		if !readings[f.info.Uses[id]] && (call == nil || len(call.Args) > 0 || !slices.Contains(fineClock, f.calleeName(call))) {

@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"go/ast"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+// directiveStart follows Go's rule for directives: "//mutcone: text" is an ordinary comment.
+var directiveStart = regexp.MustCompile(`^//mutcone:[a-z0-9]`)
 
 // A directive is a //mutcone:ignore comment.
 type directive struct {
@@ -25,15 +29,15 @@ func (f *file) parseDirectives() (directives []directive, err error) {
 	}
 	for _, group := range f.tree.Comments {
 		for _, c := range group.List {
-			parsed, ok := ast.ParseDirective(c.Pos(), c.Text)
-			if !ok || parsed.Tool != "mutcone" {
+			if !directiveStart.MatchString(c.Text) {
 				continue
 			}
+			words := strings.Fields(c.Text)
 			line := f.line(c.Pos())
-			if parsed.Name != "ignore" {
-				return nil, fmt.Errorf("%s:%d: unknown directive //mutcone:%s; the only one is //mutcone:ignore", f.Path, line, parsed.Name)
+			if words[0] != "//mutcone:ignore" {
+				return nil, fmt.Errorf("%s:%d: unknown directive %s; the only one is //mutcone:ignore", f.Path, line, words[0])
 			}
-			d, err := parseIgnore(strings.Fields(parsed.Args))
+			d, err := parseIgnore(words[1:])
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: %w", f.Path, line, err)
 			}

@@ -91,7 +91,7 @@ func (f *file) readsShared(n ast.Node) bool {
 			}
 		case *ast.Ident:
 			v, ok := f.info.Uses[n].(*types.Var)
-			return ok && (v.Kind() == types.PackageVar || v.IsField() || f.usage.shared[v.Pos()])
+			return ok && (isPackageLevel(v) || v.IsField() || f.usage.shared[v.Pos()])
 		case *ast.IndexExpr:
 			return !f.is(n.X, types.IsString)
 		case *ast.StarExpr:

@@ -45,7 +45,7 @@ func (p *place) knownZero(e ast.Expr, t types.Type) bool {
 		return false
 	}
 	v, ok := p.info.Uses[id].(*types.Var)
-	if !ok || v.Kind() == types.PackageVar || p.usage.shared[v.Pos()] {
+	if !ok || isPackageLevel(v) || p.usage.shared[v.Pos()] {
 		return false
 	}
 	if p.usage.blank[v.Pos()] {

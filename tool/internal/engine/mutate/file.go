@@ -90,7 +90,7 @@ func (f *file) walk(function string, decl ast.Node, stack ...ast.Node) {
 	}
 	f.firstMutant = len(f.mutants)
 	for _, last := range []bool{false, true} {
-		ast.PreorderStack(decl, stack, func(n ast.Node, stack []ast.Node) bool {
+		walk(decl, stack, func(n ast.Node, stack []ast.Node) bool {
 			if e, ok := n.(ast.Expr); ok && f.isType(e) {
 				return false
 			}

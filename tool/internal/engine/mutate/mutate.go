@@ -117,7 +117,7 @@ func (u *unit) check() []*file {
 	for _, s := range sources {
 		tree, err := parser.ParseFile(u.fset, s.Path, s.Content, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
 		f := &file{unit: u, Source: s, tree: tree, lines: u.fset.File(tree.FileStart)}
-		if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		if list := (scanner.ErrorList{}); errors.As(err, &list) {
 			for _, e := range list {
 				u.errors, u.broken = append(u.errors, e), append(u.broken, f.lines.Pos(e.Pos.Offset))
 			}
@@ -139,7 +139,7 @@ func (u *unit) check() []*file {
 		IgnoreFuncBodies: !mutable,
 		Error: func(err error) {
 			// What comes from C has no type here, which upsets the checker in ways that mean nothing.
-			if e, ok := errors.AsType[types.Error](err); ok && !cgo {
+			if e := (types.Error{}); errors.As(err, &e) && !cgo {
 				u.errors, u.broken = append(u.errors, e), append(u.broken, e.Pos)
 			}
 		},

@@ -19,7 +19,7 @@ func (f *file) countWork() {
 	add := func(at token.Pos, function string, counter uint64) {
 		f.insert(at, fmt.Sprintf("%s%s(%d);", h, function, counter))
 	}
-	ast.PreorderStack(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
+	walk(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncDecl, *ast.FuncLit:
 			if body := bodyOfFunction(n); body != nil {

@@ -13,23 +13,29 @@ type usage struct {
 	first, last map[token.Pos]token.Pos
 	shared      map[token.Pos]bool           // variables that a called function might write
 	blank       map[token.Pos]bool           // local variables that are declared without a value, and only ever returned
+	parameters  map[token.Pos]bool           // parameters, results and receivers
 	dotImports  map[*types.Package]token.Pos // where each is imported
 }
 
 func (f *file) findUsage() *usage {
 	u := &usage{
 		first: map[token.Pos]token.Pos{}, last: map[token.Pos]token.Pos{}, shared: map[token.Pos]bool{}, blank: map[token.Pos]bool{},
-		dotImports: map[*types.Package]token.Pos{},
+		parameters: map[token.Pos]bool{}, dotImports: map[*types.Package]token.Pos{},
 	}
 	for _, spec := range f.tree.Imports {
 		if name := f.info.PkgNameOf(spec); name != nil && name.Name() == "." {
 			u.dotImports[name.Imported()] = spec.Pos()
 		}
 	}
-	ast.PreorderStack(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
+	walk(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		if spec, ok := n.(*ast.ValueSpec); ok && spec.Values == nil {
 			for _, name := range spec.Names {
 				u.blank[name.Pos()] = true
+			}
+		}
+		if field, ok := n.(*ast.Field); ok {
+			for _, name := range field.Names {
+				u.parameters[name.Pos()] = true
 			}
 		}
 		id, ok := n.(*ast.Ident)
@@ -62,11 +68,11 @@ func (u *usage) mustBeUsed(obj types.Object) token.Pos {
 	case *types.Label, *types.PkgName:
 		return obj.Pos()
 	case *types.Var:
-		if obj.Kind() == types.LocalVar {
+		if !obj.IsField() && !isPackageLevel(obj) && !u.parameters[obj.Pos()] {
 			return obj.Pos()
 		}
 	}
-	if obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() {
+	if isPackageLevel(obj) {
 		return u.dotImports[obj.Pkg()]
 	}
 	return token.NoPos

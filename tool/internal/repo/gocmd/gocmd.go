@@ -41,7 +41,7 @@ type Env struct {
 // ReadEnv asks the go command in dir.
 func ReadEnv(ctx context.Context, dir string) (env Env, err error) {
 	args := []string{"env", "-json"}
-	for field := range reflect.TypeFor[Env]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Env]()) {
 		args = append(args, field.Name)
 	}
 	// It makes a work folder before any Temp is known, so it is left to finish and remove that.
@@ -105,7 +105,7 @@ func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+	if errors.As(err, new(*exec.ExitError)) {
 		if args[0] == "test" {
 			stderr.Write(stdout.Bytes())
 		}
