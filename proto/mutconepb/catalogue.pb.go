@@ -31,6 +31,8 @@ const (
 	Status_IGNORED            Status = 5
 	Status_FLAKY              Status = 6
 	Status_ERROR              Status = 7
+	// Missed, but listed in the file of accepted mutants. Only a printed report has it, never a stored one.
+	Status_ACCEPTED Status = 8
 )
 
 // Enum value maps for Status.
@@ -44,6 +46,7 @@ var (
 		5: "IGNORED",
 		6: "FLAKY",
 		7: "ERROR",
+		8: "ACCEPTED",
 	}
 	Status_value = map[string]int32{
 		"STATUS_UNSPECIFIED": 0,
@@ -54,6 +57,7 @@ var (
 		"IGNORED":            5,
 		"FLAKY":              6,
 		"ERROR":              7,
+		"ACCEPTED":           8,
 	}
 )
 
@@ -441,9 +445,13 @@ type Switch struct {
 	// The enclosing declaration compares the time, to a microsecond or finer.
 	RacesClock bool `protobuf:"varint,4,opt,name=races_clock,json=racesClock,proto3" json:"races_clock,omitempty"`
 	// All that matters is whether a test runs the site: the mutant is a coverage probe.
-	OnlyReach     bool `protobuf:"varint,5,opt,name=only_reach,json=onlyReach,proto3" json:"only_reach,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	OnlyReach bool `protobuf:"varint,5,opt,name=only_reach,json=onlyReach,proto3" json:"only_reach,omitempty"`
+	// The enclosing declaration changes something that outlasts a test, such as a package's variable.
+	WritesSharedState bool `protobuf:"varint,6,opt,name=writes_shared_state,json=writesSharedState,proto3" json:"writes_shared_state,omitempty"`
+	// The site of the comparison that the mutant changes or forces, if that is of ordered values.
+	ComparisonSite *uint32 `protobuf:"varint,7,opt,name=comparison_site,json=comparisonSite,proto3,oneof" json:"comparison_site,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Switch) Reset() {
@@ -511,6 +519,20 @@ func (x *Switch) GetOnlyReach() bool {
 	return false
 }
 
+func (x *Switch) GetWritesSharedState() bool {
+	if x != nil {
+		return x.WritesSharedState
+	}
+	return false
+}
+
+func (x *Switch) GetComparisonSite() uint32 {
+	if x != nil && x.ComparisonSite != nil {
+		return *x.ComparisonSite
+	}
+	return 0
+}
+
 type Verdict struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Status Status                 `protobuf:"varint,1,opt,name=status,proto3,enum=mutcone.Status" json:"status,omitempty"`
@@ -520,10 +542,15 @@ type Verdict struct {
 	Tests []*Test `protobuf:"bytes,3,rep,name=tests,proto3" json:"tests,omitempty"`
 	// How many tests ran the code, of which tests is a sample.
 	TestCount uint32 `protobuf:"varint,4,opt,name=test_count,json=testCount,proto3" json:"test_count,omitempty"`
-	// Why: the rule for IGNORED, the kind of hang for TIMEOUT, the cause for ERROR, the skipped test for NOT_COVERED.
+	// Why: the rule for IGNORED, the kind of hang for TIMEOUT, the cause for ERROR, the skipped test for NOT_COVERED,
+	// the user's words for ACCEPTED.
 	Reason string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	// For SURVIVED.
 	Infection Infection `protobuf:"varint,6,opt,name=infection,proto3,enum=mutcone.Infection" json:"infection,omitempty"`
+	// For KILLED: the killer also fails with the mutant when no other test runs.
+	KillerSuffices bool `protobuf:"varint,7,opt,name=killer_suffices,json=killerSuffices,proto3" json:"killer_suffices,omitempty"`
+	// For SURVIVED: what the tests made of the comparison that the mutant changes or forces.
+	Compared *Compared `protobuf:"bytes,8,opt,name=compared,proto3" json:"compared,omitempty"`
 	// The id of its Evidence in the report's Cache; 0 if it must not be used again.
 	Evidence      uint64 `protobuf:"fixed64,15,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -602,9 +629,165 @@ func (x *Verdict) GetInfection() Infection {
 	return Infection_INFECTION_UNSPECIFIED
 }
 
+func (x *Verdict) GetKillerSuffices() bool {
+	if x != nil {
+		return x.KillerSuffices
+	}
+	return false
+}
+
+func (x *Verdict) GetCompared() *Compared {
+	if x != nil {
+		return x.Compared
+	}
+	return nil
+}
+
 func (x *Verdict) GetEvidence() uint64 {
 	if x != nil {
 		return x.Evidence
+	}
+	return 0
+}
+
+// Compared is what the tests were seen to compare at one place.
+type Compared struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether the left side was ever less than, equal to and greater than the right.
+	Less    bool `protobuf:"varint,1,opt,name=less,proto3" json:"less,omitempty"`
+	Equal   bool `protobuf:"varint,2,opt,name=equal,proto3" json:"equal,omitempty"`
+	Greater bool `protobuf:"varint,3,opt,name=greater,proto3" json:"greater,omitempty"`
+	// The few distinct pairs that came closest to being equal, the closest first. A string stands as its length.
+	// Bytes and runes are left out, since they are a string's content. So is every pair under a build system.
+	Pairs []*Pair `protobuf:"bytes,4,rep,name=pairs,proto3" json:"pairs,omitempty"`
+	// There were other pairs too.
+	More bool `protobuf:"varint,5,opt,name=more,proto3" json:"more,omitempty"`
+	// The pairs are lengths of strings.
+	Lengths       bool `protobuf:"varint,6,opt,name=lengths,proto3" json:"lengths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Compared) Reset() {
+	*x = Compared{}
+	mi := &file_proto_catalogue_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Compared) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Compared) ProtoMessage() {}
+
+func (x *Compared) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_catalogue_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Compared.ProtoReflect.Descriptor instead.
+func (*Compared) Descriptor() ([]byte, []int) {
+	return file_proto_catalogue_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Compared) GetLess() bool {
+	if x != nil {
+		return x.Less
+	}
+	return false
+}
+
+func (x *Compared) GetEqual() bool {
+	if x != nil {
+		return x.Equal
+	}
+	return false
+}
+
+func (x *Compared) GetGreater() bool {
+	if x != nil {
+		return x.Greater
+	}
+	return false
+}
+
+func (x *Compared) GetPairs() []*Pair {
+	if x != nil {
+		return x.Pairs
+	}
+	return nil
+}
+
+func (x *Compared) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
+}
+
+func (x *Compared) GetLengths() bool {
+	if x != nil {
+		return x.Lengths
+	}
+	return false
+}
+
+type Pair struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Left          float64                `protobuf:"fixed64,1,opt,name=left,proto3" json:"left,omitempty"`
+	Right         float64                `protobuf:"fixed64,2,opt,name=right,proto3" json:"right,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pair) Reset() {
+	*x = Pair{}
+	mi := &file_proto_catalogue_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pair) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pair) ProtoMessage() {}
+
+func (x *Pair) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_catalogue_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pair.ProtoReflect.Descriptor instead.
+func (*Pair) Descriptor() ([]byte, []int) {
+	return file_proto_catalogue_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Pair) GetLeft() float64 {
+	if x != nil {
+		return x.Left
+	}
+	return 0
+}
+
+func (x *Pair) GetRight() float64 {
+	if x != nil {
+		return x.Right
 	}
 	return 0
 }
@@ -621,7 +804,7 @@ type Test struct {
 
 func (x *Test) Reset() {
 	*x = Test{}
-	mi := &file_proto_catalogue_proto_msgTypes[5]
+	mi := &file_proto_catalogue_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +816,7 @@ func (x *Test) String() string {
 func (*Test) ProtoMessage() {}
 
 func (x *Test) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_catalogue_proto_msgTypes[5]
+	mi := &file_proto_catalogue_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +829,7 @@ func (x *Test) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Test.ProtoReflect.Descriptor instead.
 func (*Test) Descriptor() ([]byte, []int) {
-	return file_proto_catalogue_proto_rawDescGZIP(), []int{5}
+	return file_proto_catalogue_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Test) GetPackage() string {
@@ -695,7 +878,7 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\averdict\x18\n" +
 	" \x01(\v2\x10.mutcone.VerdictR\averdict\x12.\n" +
 	"\vbase_killer\x18\v \x01(\v2\r.mutcone.TestR\n" +
-	"baseKiller\"\x9d\x01\n" +
+	"baseKiller\"\x8f\x02\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
@@ -703,7 +886,10 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\vraces_clock\x18\x04 \x01(\bR\n" +
 	"racesClock\x12\x1d\n" +
 	"\n" +
-	"only_reach\x18\x05 \x01(\bR\tonlyReach\"\x83\x02\n" +
+	"only_reach\x18\x05 \x01(\bR\tonlyReach\x12.\n" +
+	"\x13writes_shared_state\x18\x06 \x01(\bR\x11writesSharedState\x12,\n" +
+	"\x0fcomparison_site\x18\a \x01(\rH\x00R\x0ecomparisonSite\x88\x01\x01B\x12\n" +
+	"\x10_comparison_site\"\xdb\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +
@@ -711,11 +897,23 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\n" +
 	"test_count\x18\x04 \x01(\rR\ttestCount\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x120\n" +
-	"\tinfection\x18\x06 \x01(\x0e2\x12.mutcone.InfectionR\tinfection\x12\x1a\n" +
-	"\bevidence\x18\x0f \x01(\x06R\bevidence\"4\n" +
+	"\tinfection\x18\x06 \x01(\x0e2\x12.mutcone.InfectionR\tinfection\x12'\n" +
+	"\x0fkiller_suffices\x18\a \x01(\bR\x0ekillerSuffices\x12-\n" +
+	"\bcompared\x18\b \x01(\v2\x11.mutcone.ComparedR\bcompared\x12\x1a\n" +
+	"\bevidence\x18\x0f \x01(\x06R\bevidence\"\xa1\x01\n" +
+	"\bCompared\x12\x12\n" +
+	"\x04less\x18\x01 \x01(\bR\x04less\x12\x14\n" +
+	"\x05equal\x18\x02 \x01(\bR\x05equal\x12\x18\n" +
+	"\agreater\x18\x03 \x01(\bR\agreater\x12#\n" +
+	"\x05pairs\x18\x04 \x03(\v2\r.mutcone.PairR\x05pairs\x12\x12\n" +
+	"\x04more\x18\x05 \x01(\bR\x04more\x12\x18\n" +
+	"\alengths\x18\x06 \x01(\bR\alengths\"0\n" +
+	"\x04Pair\x12\x12\n" +
+	"\x04left\x18\x01 \x01(\x01R\x04left\x12\x14\n" +
+	"\x05right\x18\x02 \x01(\x01R\x05right\"4\n" +
 	"\x04Test\x12\x18\n" +
 	"\apackage\x18\x01 \x01(\tR\apackage\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name*{\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name*\x89\x01\n" +
 	"\x06Status\x12\x16\n" +
 	"\x12STATUS_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
@@ -725,7 +923,8 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\vNOT_COVERED\x10\x04\x12\v\n" +
 	"\aIGNORED\x10\x05\x12\t\n" +
 	"\x05FLAKY\x10\x06\x12\t\n" +
-	"\x05ERROR\x10\a*H\n" +
+	"\x05ERROR\x10\a\x12\f\n" +
+	"\bACCEPTED\x10\b*H\n" +
 	"\tInfection\x12\x19\n" +
 	"\x15INFECTION_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eNEVER_DIFFERED\x10\x01\x12\f\n" +
@@ -744,7 +943,7 @@ func file_proto_catalogue_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_catalogue_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_proto_catalogue_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_proto_catalogue_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_proto_catalogue_proto_goTypes = []any{
 	(Status)(0),       // 0: mutcone.Status
 	(Infection)(0),    // 1: mutcone.Infection
@@ -753,25 +952,29 @@ var file_proto_catalogue_proto_goTypes = []any{
 	(*Mutant)(nil),    // 4: mutcone.Mutant
 	(*Switch)(nil),    // 5: mutcone.Switch
 	(*Verdict)(nil),   // 6: mutcone.Verdict
-	(*Test)(nil),      // 7: mutcone.Test
-	(*LineRange)(nil), // 8: mutcone.LineRange
+	(*Compared)(nil),  // 7: mutcone.Compared
+	(*Pair)(nil),      // 8: mutcone.Pair
+	(*Test)(nil),      // 9: mutcone.Test
+	(*LineRange)(nil), // 10: mutcone.LineRange
 }
 var file_proto_catalogue_proto_depIdxs = []int32{
 	3,  // 0: mutcone.Catalogue.files:type_name -> mutcone.File
 	4,  // 1: mutcone.File.mutants:type_name -> mutcone.Mutant
-	8,  // 2: mutcone.File.lines:type_name -> mutcone.LineRange
+	10, // 2: mutcone.File.lines:type_name -> mutcone.LineRange
 	5,  // 3: mutcone.Mutant.switch:type_name -> mutcone.Switch
 	6,  // 4: mutcone.Mutant.verdict:type_name -> mutcone.Verdict
-	7,  // 5: mutcone.Mutant.base_killer:type_name -> mutcone.Test
+	9,  // 5: mutcone.Mutant.base_killer:type_name -> mutcone.Test
 	0,  // 6: mutcone.Verdict.status:type_name -> mutcone.Status
-	7,  // 7: mutcone.Verdict.killer:type_name -> mutcone.Test
-	7,  // 8: mutcone.Verdict.tests:type_name -> mutcone.Test
+	9,  // 7: mutcone.Verdict.killer:type_name -> mutcone.Test
+	9,  // 8: mutcone.Verdict.tests:type_name -> mutcone.Test
 	1,  // 9: mutcone.Verdict.infection:type_name -> mutcone.Infection
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	7,  // 10: mutcone.Verdict.compared:type_name -> mutcone.Compared
+	8,  // 11: mutcone.Compared.pairs:type_name -> mutcone.Pair
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_proto_catalogue_proto_init() }
@@ -780,13 +983,14 @@ func file_proto_catalogue_proto_init() {
 		return
 	}
 	file_proto_scope_proto_init()
+	file_proto_catalogue_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_catalogue_proto_rawDesc), len(file_proto_catalogue_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -73,7 +73,7 @@ func (x Basis_Reach) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Basis_Reach.Descriptor instead.
 func (Basis_Reach) EnumDescriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{7, 0}
+	return file_proto_report_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // Report is the stored outcome of a run. It holds no timing, and no path that depends on where the checkout lies.
@@ -107,7 +107,11 @@ type Report struct {
 	// The runs that a diff run's report was put together from. Only the cache reads them.
 	Runs []*Report `protobuf:"bytes,14,rep,name=runs,proto3" json:"runs,omitempty"`
 	// The last field of a stored file: the SHA-256 of the bytes before it. Unset in memory.
-	Checksum      []byte `protobuf:"bytes,15,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	Checksum []byte `protobuf:"bytes,15,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	// Set if the run had a time budget that did not last for all its mutants.
+	Sample *Sample `protobuf:"bytes,16,opt,name=sample,proto3" json:"sample,omitempty"`
+	// Set for a run of the mutants that an earlier one missed.
+	Retest        *Retest `protobuf:"bytes,17,opt,name=retest,proto3" json:"retest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -247,6 +251,128 @@ func (x *Report) GetChecksum() []byte {
 	return nil
 }
 
+func (x *Report) GetSample() *Sample {
+	if x != nil {
+		return x.Sample
+	}
+	return nil
+}
+
+func (x *Report) GetRetest() *Retest {
+	if x != nil {
+		return x.Retest
+	}
+	return nil
+}
+
+// Sample says what share of its mutants a run has tested.
+type Sample struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tested uint32                 `protobuf:"varint,1,opt,name=tested,proto3" json:"tested,omitempty"`
+	// 0 if the time ran out before they were counted.
+	Of            uint32 `protobuf:"varint,2,opt,name=of,proto3" json:"of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sample) Reset() {
+	*x = Sample{}
+	mi := &file_proto_report_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sample) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sample) ProtoMessage() {}
+
+func (x *Sample) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sample.ProtoReflect.Descriptor instead.
+func (*Sample) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Sample) GetTested() uint32 {
+	if x != nil {
+		return x.Tested
+	}
+	return 0
+}
+
+func (x *Sample) GetOf() uint32 {
+	if x != nil {
+		return x.Of
+	}
+	return 0
+}
+
+type Retest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many mutants the earlier run missed.
+	Missed uint32 `protobuf:"varint,1,opt,name=missed,proto3" json:"missed,omitempty"`
+	// How many of those no longer exist, since their code has changed.
+	Gone          uint32 `protobuf:"varint,2,opt,name=gone,proto3" json:"gone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retest) Reset() {
+	*x = Retest{}
+	mi := &file_proto_report_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retest) ProtoMessage() {}
+
+func (x *Retest) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_report_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retest.ProtoReflect.Descriptor instead.
+func (*Retest) Descriptor() ([]byte, []int) {
+	return file_proto_report_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Retest) GetMissed() uint32 {
+	if x != nil {
+		return x.Missed
+	}
+	return 0
+}
+
+func (x *Retest) GetGone() uint32 {
+	if x != nil {
+		return x.Gone
+	}
+	return 0
+}
+
 type Diff struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Ref          string                 `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
@@ -262,7 +388,7 @@ type Diff struct {
 
 func (x *Diff) Reset() {
 	*x = Diff{}
-	mi := &file_proto_report_proto_msgTypes[1]
+	mi := &file_proto_report_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -274,7 +400,7 @@ func (x *Diff) String() string {
 func (*Diff) ProtoMessage() {}
 
 func (x *Diff) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[1]
+	mi := &file_proto_report_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -287,7 +413,7 @@ func (x *Diff) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diff.ProtoReflect.Descriptor instead.
 func (*Diff) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{1}
+	return file_proto_report_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Diff) GetRef() string {
@@ -340,7 +466,7 @@ type Comparison struct {
 
 func (x *Comparison) Reset() {
 	*x = Comparison{}
-	mi := &file_proto_report_proto_msgTypes[2]
+	mi := &file_proto_report_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -352,7 +478,7 @@ func (x *Comparison) String() string {
 func (*Comparison) ProtoMessage() {}
 
 func (x *Comparison) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[2]
+	mi := &file_proto_report_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -365,7 +491,7 @@ func (x *Comparison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Comparison.ProtoReflect.Descriptor instead.
 func (*Comparison) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{2}
+	return file_proto_report_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Comparison) GetTestsAlone() bool {
@@ -404,7 +530,7 @@ type Baseline struct {
 
 func (x *Baseline) Reset() {
 	*x = Baseline{}
-	mi := &file_proto_report_proto_msgTypes[3]
+	mi := &file_proto_report_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -416,7 +542,7 @@ func (x *Baseline) String() string {
 func (*Baseline) ProtoMessage() {}
 
 func (x *Baseline) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[3]
+	mi := &file_proto_report_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -429,7 +555,7 @@ func (x *Baseline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Baseline.ProtoReflect.Descriptor instead.
 func (*Baseline) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{3}
+	return file_proto_report_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Baseline) GetDir() string {
@@ -466,7 +592,7 @@ type Shard struct {
 
 func (x *Shard) Reset() {
 	*x = Shard{}
-	mi := &file_proto_report_proto_msgTypes[4]
+	mi := &file_proto_report_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +604,7 @@ func (x *Shard) String() string {
 func (*Shard) ProtoMessage() {}
 
 func (x *Shard) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[4]
+	mi := &file_proto_report_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +617,7 @@ func (x *Shard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shard.ProtoReflect.Descriptor instead.
 func (*Shard) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{4}
+	return file_proto_report_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Shard) GetIndex() uint32 {
@@ -524,14 +650,18 @@ type Settings struct {
 	// Set for --variants all.
 	AllVariants bool `protobuf:"varint,3,opt,name=all_variants,json=allVariants,proto3" json:"all_variants,omitempty"`
 	// "bazel" or "plz"; empty for the go command.
-	BuildSystem   string `protobuf:"bytes,4,opt,name=build_system,json=buildSystem,proto3" json:"build_system,omitempty"`
+	BuildSystem string `protobuf:"bytes,4,opt,name=build_system,json=buildSystem,proto3" json:"build_system,omitempty"`
+	// The settings run.skip_tests, run.writable and run.network, where a flag gave them.
+	SkipTests     []string `protobuf:"bytes,5,rep,name=skip_tests,json=skipTests,proto3" json:"skip_tests,omitempty"`
+	Writable      []string `protobuf:"bytes,6,rep,name=writable,proto3" json:"writable,omitempty"`
+	Network       []string `protobuf:"bytes,7,rep,name=network,proto3" json:"network,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_proto_report_proto_msgTypes[5]
+	mi := &file_proto_report_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +673,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[5]
+	mi := &file_proto_report_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +686,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{5}
+	return file_proto_report_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Settings) GetGoTestFlags() []string {
@@ -587,6 +717,27 @@ func (x *Settings) GetBuildSystem() string {
 	return ""
 }
 
+func (x *Settings) GetSkipTests() []string {
+	if x != nil {
+		return x.SkipTests
+	}
+	return nil
+}
+
+func (x *Settings) GetWritable() []string {
+	if x != nil {
+		return x.Writable
+	}
+	return nil
+}
+
+func (x *Settings) GetNetwork() []string {
+	if x != nil {
+		return x.Network
+	}
+	return nil
+}
+
 // Cache lets a later run tell which of a report's verdicts still hold.
 type Cache struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -601,7 +752,7 @@ type Cache struct {
 
 func (x *Cache) Reset() {
 	*x = Cache{}
-	mi := &file_proto_report_proto_msgTypes[6]
+	mi := &file_proto_report_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +764,7 @@ func (x *Cache) String() string {
 func (*Cache) ProtoMessage() {}
 
 func (x *Cache) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[6]
+	mi := &file_proto_report_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +777,7 @@ func (x *Cache) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cache.ProtoReflect.Descriptor instead.
 func (*Cache) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{6}
+	return file_proto_report_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cache) GetBases() []*Basis {
@@ -673,7 +824,7 @@ type Basis struct {
 
 func (x *Basis) Reset() {
 	*x = Basis{}
-	mi := &file_proto_report_proto_msgTypes[7]
+	mi := &file_proto_report_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +836,7 @@ func (x *Basis) String() string {
 func (*Basis) ProtoMessage() {}
 
 func (x *Basis) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[7]
+	mi := &file_proto_report_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +849,7 @@ func (x *Basis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Basis.ProtoReflect.Descriptor instead.
 func (*Basis) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{7}
+	return file_proto_report_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Basis) GetId() uint64 {
@@ -771,7 +922,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_proto_report_proto_msgTypes[8]
+	mi := &file_proto_report_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -783,7 +934,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_report_proto_msgTypes[8]
+	mi := &file_proto_report_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -796,7 +947,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_proto_report_proto_rawDescGZIP(), []int{8}
+	return file_proto_report_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Evidence) GetId() uint64 {
@@ -824,7 +975,7 @@ var File_proto_report_proto protoreflect.FileDescriptor
 
 const file_proto_report_proto_rawDesc = "" +
 	"\n" +
-	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\x1a\x11proto/scope.proto\"\xa5\x04\n" +
+	"\x12proto/report.proto\x12\amutcone\x1a\x15proto/catalogue.proto\x1a\x12proto/result.proto\x1a\x11proto/scope.proto\"\xf7\x04\n" +
 	"\x06Report\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12#\n" +
 	"\x05files\x18\x02 \x03(\v2\r.mutcone.FileR\x05files\x12,\n" +
@@ -843,7 +994,15 @@ const file_proto_report_proto_rawDesc = "" +
 	"\x05notes\x18\f \x03(\v2\r.mutcone.NoteR\x05notes\x12-\n" +
 	"\bbaseline\x18\r \x01(\v2\x11.mutcone.BaselineR\bbaseline\x12#\n" +
 	"\x04runs\x18\x0e \x03(\v2\x0f.mutcone.ReportR\x04runs\x12\x1a\n" +
-	"\bchecksum\x18\x0f \x01(\fR\bchecksum\"\xc2\x01\n" +
+	"\bchecksum\x18\x0f \x01(\fR\bchecksum\x12'\n" +
+	"\x06sample\x18\x10 \x01(\v2\x0f.mutcone.SampleR\x06sample\x12'\n" +
+	"\x06retest\x18\x11 \x01(\v2\x0f.mutcone.RetestR\x06retest\"0\n" +
+	"\x06Sample\x12\x16\n" +
+	"\x06tested\x18\x01 \x01(\rR\x06tested\x12\x0e\n" +
+	"\x02of\x18\x02 \x01(\rR\x02of\"4\n" +
+	"\x06Retest\x12\x16\n" +
+	"\x06missed\x18\x01 \x01(\rR\x06missed\x12\x12\n" +
+	"\x04gone\x18\x02 \x01(\rR\x04gone\"\xc2\x01\n" +
 	"\x04Diff\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
@@ -867,12 +1026,16 @@ const file_proto_report_proto_rawDesc = "" +
 	"\x05Shard\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\rR\x05count\x12\x14\n" +
-	"\x05whole\x18\x03 \x01(\fR\x05whole\"\x8a\x01\n" +
+	"\x05whole\x18\x03 \x01(\fR\x05whole\"\xdf\x01\n" +
 	"\bSettings\x12\"\n" +
 	"\rgo_test_flags\x18\x01 \x03(\tR\vgoTestFlags\x12\x14\n" +
 	"\x05tests\x18\x02 \x01(\tR\x05tests\x12!\n" +
 	"\fall_variants\x18\x03 \x01(\bR\vallVariants\x12!\n" +
-	"\fbuild_system\x18\x04 \x01(\tR\vbuildSystem\"\xdb\x01\n" +
+	"\fbuild_system\x18\x04 \x01(\tR\vbuildSystem\x12\x1d\n" +
+	"\n" +
+	"skip_tests\x18\x05 \x03(\tR\tskipTests\x12\x1a\n" +
+	"\bwritable\x18\x06 \x03(\tR\bwritable\x12\x18\n" +
+	"\anetwork\x18\a \x03(\tR\anetwork\"\xdb\x01\n" +
 	"\x05Cache\x12$\n" +
 	"\x05bases\x18\x01 \x03(\v2\x0e.mutcone.BasisR\x05bases\x12-\n" +
 	"\bevidence\x18\x02 \x03(\v2\x11.mutcone.EvidenceR\bevidence\x12>\n" +
@@ -915,46 +1078,50 @@ func file_proto_report_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_report_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_proto_report_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_proto_report_proto_goTypes = []any{
 	(Basis_Reach)(0),     // 0: mutcone.Basis.Reach
 	(*Report)(nil),       // 1: mutcone.Report
-	(*Diff)(nil),         // 2: mutcone.Diff
-	(*Comparison)(nil),   // 3: mutcone.Comparison
-	(*Baseline)(nil),     // 4: mutcone.Baseline
-	(*Shard)(nil),        // 5: mutcone.Shard
-	(*Settings)(nil),     // 6: mutcone.Settings
-	(*Cache)(nil),        // 7: mutcone.Cache
-	(*Basis)(nil),        // 8: mutcone.Basis
-	(*Evidence)(nil),     // 9: mutcone.Evidence
-	nil,                  // 10: mutcone.Cache.CataloguesEntry
-	(*File)(nil),         // 11: mutcone.File
-	(*Problem)(nil),      // 12: mutcone.Problem
-	(*Note)(nil),         // 13: mutcone.Note
-	(*ChangedLines)(nil), // 14: mutcone.ChangedLines
+	(*Sample)(nil),       // 2: mutcone.Sample
+	(*Retest)(nil),       // 3: mutcone.Retest
+	(*Diff)(nil),         // 4: mutcone.Diff
+	(*Comparison)(nil),   // 5: mutcone.Comparison
+	(*Baseline)(nil),     // 6: mutcone.Baseline
+	(*Shard)(nil),        // 7: mutcone.Shard
+	(*Settings)(nil),     // 8: mutcone.Settings
+	(*Cache)(nil),        // 9: mutcone.Cache
+	(*Basis)(nil),        // 10: mutcone.Basis
+	(*Evidence)(nil),     // 11: mutcone.Evidence
+	nil,                  // 12: mutcone.Cache.CataloguesEntry
+	(*File)(nil),         // 13: mutcone.File
+	(*Problem)(nil),      // 14: mutcone.Problem
+	(*Note)(nil),         // 15: mutcone.Note
+	(*ChangedLines)(nil), // 16: mutcone.ChangedLines
 }
 var file_proto_report_proto_depIdxs = []int32{
-	11, // 0: mutcone.Report.files:type_name -> mutcone.File
-	12, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
-	2,  // 2: mutcone.Report.diff:type_name -> mutcone.Diff
-	5,  // 3: mutcone.Report.shard:type_name -> mutcone.Shard
-	6,  // 4: mutcone.Report.settings:type_name -> mutcone.Settings
-	7,  // 5: mutcone.Report.cache:type_name -> mutcone.Cache
-	13, // 6: mutcone.Report.notes:type_name -> mutcone.Note
-	4,  // 7: mutcone.Report.baseline:type_name -> mutcone.Baseline
+	13, // 0: mutcone.Report.files:type_name -> mutcone.File
+	14, // 1: mutcone.Report.problems:type_name -> mutcone.Problem
+	4,  // 2: mutcone.Report.diff:type_name -> mutcone.Diff
+	7,  // 3: mutcone.Report.shard:type_name -> mutcone.Shard
+	8,  // 4: mutcone.Report.settings:type_name -> mutcone.Settings
+	9,  // 5: mutcone.Report.cache:type_name -> mutcone.Cache
+	15, // 6: mutcone.Report.notes:type_name -> mutcone.Note
+	6,  // 7: mutcone.Report.baseline:type_name -> mutcone.Baseline
 	1,  // 8: mutcone.Report.runs:type_name -> mutcone.Report
-	14, // 9: mutcone.Diff.account:type_name -> mutcone.ChangedLines
-	3,  // 10: mutcone.Diff.comparison:type_name -> mutcone.Comparison
-	8,  // 11: mutcone.Cache.bases:type_name -> mutcone.Basis
-	9,  // 12: mutcone.Cache.evidence:type_name -> mutcone.Evidence
-	10, // 13: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
-	0,  // 14: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
-	12, // 15: mutcone.Basis.problems:type_name -> mutcone.Problem
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	2,  // 9: mutcone.Report.sample:type_name -> mutcone.Sample
+	3,  // 10: mutcone.Report.retest:type_name -> mutcone.Retest
+	16, // 11: mutcone.Diff.account:type_name -> mutcone.ChangedLines
+	5,  // 12: mutcone.Diff.comparison:type_name -> mutcone.Comparison
+	10, // 13: mutcone.Cache.bases:type_name -> mutcone.Basis
+	11, // 14: mutcone.Cache.evidence:type_name -> mutcone.Evidence
+	12, // 15: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
+	0,  // 16: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
+	14, // 17: mutcone.Basis.problems:type_name -> mutcone.Problem
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_proto_report_proto_init() }
@@ -971,7 +1138,7 @@ func file_proto_report_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_report_proto_rawDesc), len(file_proto_report_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -19,6 +19,8 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := newGroup("mutcone", "Mutation testing and test selection for changes to Go code",
 		newRunCommand(),
+		newShowCommand(),
+		newAcceptCommand(),
 		newVerifyCommand(),
 		newScopeCommand(),
 		newPruneCommand(),

@@ -18,10 +18,16 @@ import (
 // present prints a report in the chosen format and checks the gates. Its error carries the exit code.
 // For a run that has just ended, cached is how many verdicts came from the cache.
 func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) error {
+	report, err := p.withAccepted(report)
+	if err != nil {
+		return err
+	}
 	outcome := gate.Check(report, gate.Limits(p.config.Threshold.Full), gate.Limits(p.config.Threshold.Diff))
 	out := screenOf(cmd.OutOrStdout())
-	options := render.Options{Color: out.Color, Cached: cached, Failures: outcome.Failures, Version: version()}
-	var err error
+	options := render.Options{Color: out.Color, Cached: cached, Failures: outcome.Failures, Version: version(), All: p.config.All, Checkout: p.files()}
+	if options.Dir, err = p.fromRoot("."); err != nil {
+		return err
+	}
 	if p.config.Format == "html" {
 		err = html.Write(out, report, options)
 	} else {
@@ -31,7 +37,11 @@ func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) er
 		return err
 	}
 	if p.config.Format != "text" && p.config.Format != "github" {
-		for _, note := range render.Notes(report) {
+		notes := render.Notes(report)
+		if p.config.Format == "line" { // That format has no place for them.
+			notes = render.Remarks(report)
+		}
+		for _, note := range notes {
 			cmd.PrintErrln("mutcone:", note)
 		}
 		cmd.PrintErrln(render.ScoreLine(report, options))
@@ -47,6 +57,9 @@ func (p *project) present(cmd *cobra.Command, report *pb.Report, cached *int) er
 	}
 	if len(outcome.Failures) > 0 {
 		return exitError{exitCheck, nil}
+	}
+	if gate.RanOut(report) {
+		return exitError{exitFailure, nil} // A note has said why.
 	}
 	if tally := gate.Count(report.Files...); tally.Scored() == 0 && tally[pb.Status_ERROR] > 0 {
 		return errors.New("no mutant could be judged")

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ import (
 
 func newReportCommand() *cobra.Command {
 	return newGroup("report", "Read, fold and share stored reports",
-		newReportViewCommand(), newReportMergeCommand(), newReportPushCommand(), newReportPullCommand())
+		newReportViewCommand(), newReportMergeCommand(), newReportCompareCommand(), newReportPushCommand(), newReportPullCommand())
 }
 
 func newReportViewCommand() *cobra.Command {
@@ -58,7 +57,7 @@ one that ends in .pb is a report to read instead.`,
 		},
 	}
 	cmd.Flags().BoolVar(&last, "last", false, "read the most recent run's report, though it be a narrowed one")
-	config.Bind(cmd, "output", "format", "threshold")
+	config.Bind(cmd, "output", "format", "all", "accepted", "threshold")
 	return cmd
 }
 
@@ -87,15 +86,10 @@ func (p *project) narrow(report *pb.Report, paths []string) (*pb.Report, error) 
 	}
 	var kept []string
 	for _, typed := range paths {
-		path := strings.TrimSuffix(typed, "...")
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(p.dir, path)
-		}
-		path, err := filepath.Rel(p.root, path)
+		path, err := p.fromRoot(strings.TrimSuffix(typed, "..."))
 		if err != nil {
-			return nil, err
+			return nil, usageError(err)
 		}
-		path = filepath.ToSlash(path)
 		below := func(name string) bool { return roots.Within([]string{path}, name) }
 		if kept = append(kept, path); !slices.ContainsFunc(report.Files, func(f *pb.File) bool { return below(f.Path) }) &&
 			!slices.ContainsFunc(report.Diff.GetAccount(), func(entry *pb.ChangedLines) bool { return below(entry.Path) }) {

@@ -39,13 +39,13 @@ Paths name shards that lie elsewhere, as folders or report.pb files; those are n
 			if err != nil {
 				return err
 			}
-			if run.Diff != nil {
+			if run.Diff != nil || run.Sample != nil {
 				return p.present(cmd, run, nil)
 			}
 			return p.present(cmd, folded, nil)
 		},
 	}
-	config.Bind(cmd, "output", "format", "threshold")
+	config.Bind(cmd, "output", "format", "all", "accepted", "threshold")
 	return cmd
 }
 

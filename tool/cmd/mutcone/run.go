@@ -16,6 +16,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/report/accept"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
@@ -25,11 +26,13 @@ import (
 
 func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run [packages] [-- go test flags]",
+		Use:   "run [packages | files[:lines]] [-- go test flags]",
 		Short: "Plant faults in the code, and report those that no test detects",
 		Example: `  mutcone run                            every package at or below this folder
   mutcone run --diff main                only the lines that this branch changed
   mutcone run --diff main --threshold-diff-total 90
+  mutcone run --survivors                after adding a test, what the last run missed
+  mutcone run parser/lex.go:40-75
   mutcone run ./parser --run '^Parse' -- -short`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := openProject(cmd)
@@ -40,41 +43,75 @@ func newRunCommand() *cobra.Command {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				patterns, testFlags = args[:dash], args[dash:]
 			}
-			return p.run(cmd, patterns, testFlags)
+			if !p.config.Run.Watch {
+				return p.run(cmd.Context(), cmd, patterns, testFlags)
+			}
+			return watch(cmd, p, func(ctx context.Context) error {
+				p, err := openProject(cmd) // The settings may be what has changed.
+				if err != nil {
+					return err
+				}
+				p.config.Run.Diff = cmp.Or(p.config.Run.Diff, "HEAD")
+				return p.run(ctx, cmd, patterns, testFlags)
+			})
 		},
 	}
 	cmd.Flags().SortFlags = false
-	config.Bind(cmd, "run", "output", "format", "threshold")
+	config.Bind(cmd, "run", "plan.static", "output", "format", "all", "accepted", "threshold")
 	return cmd
 }
 
-func (p *project) run(cmd *cobra.Command, patterns, testFlags []string) error {
-	r, err := p.startRun(cmd.Context(), patterns, testFlags)
+func (p *project) run(outer context.Context, cmd *cobra.Command, args, testFlags []string) error {
+	ctx, cancel, budget, err := p.withBudget(outer)
 	if err != nil {
 		return err
 	}
-	meter := progress.Start(screenOf(cmd.ErrOrStderr()))
-	report, stopped := r.test(cmd.Context(), meter)
-	meter.Stop()
-	if errors.Is(stopped, gotool.ErrUsage) {
+	defer cancel()
+	var report *pb.Report
+	r, stopped := p.startRun(ctx, args, testFlags, budget)
+	if stopped == nil {
+		meter := progress.Start(screenOf(cmd.ErrOrStderr()))
+		report, stopped = r.test(ctx, meter)
+		meter.Stop()
+	}
+	switch {
+	case errors.Is(stopped, gotool.ErrUsage):
 		return usageError(stopped)
-	}
-	if report == nil {
+	case report == nil && ranOut(ctx):
+		return p.present(cmd, p.nothingTested(), nil)
+	case report == nil:
 		return stopped
-	}
-	if report.Estimate {
+	case report.Estimate:
 		return errors.Join(stopped, p.present(cmd, report, nil))
 	}
 	// The result is printed even if it cannot be stored.
-	unsaved := p.reports().Save(report, r.checkout)
-	verdict := p.present(cmd, report, &r.cached)
+	var verdict error
+	unsaved := r.save(report)
+	if outer.Err() == nil || !p.config.Run.Watch {
+		verdict = p.present(cmd, report, r.cachedIn(report))
+	}
 	if err := errors.Join(stopped, unsaved); err != nil {
 		return err
 	}
 	if verdict == nil && r.options.FailFast {
-		return failFast(report)
+		return failFast(r.accepted.Apply(report, "", nil))
 	}
 	return verdict
+}
+
+func (r *goRun) save(report *pb.Report) error {
+	if r.config.Run.NoStore {
+		return nil
+	}
+	return r.reports().Save(report, r.checkout)
+}
+
+// cachedIn returns how many of a report's verdicts came from the cache, or nil if that is not known.
+func (r *goRun) cachedIn(report *pb.Report) *int {
+	if report.Sample != nil {
+		return nil
+	}
+	return &r.cached
 }
 
 // goRun is one run with the go command.
@@ -82,24 +119,30 @@ type goRun struct {
 	*project
 	options  gotool.Options
 	checkout store.Checkout
+	accepted accept.List
 	earlier  []*pb.Report
 	commit   string
 	settings []byte          // see settingsDigest
 	diff     *diffRun        // nil for any other run
+	retest   *retest         // likewise
 	built    map[string]bool // the files that the go command listed
 	cached   int             // how many of the report's verdicts came from earlier reports
 }
 
 // startRun works out what to test. Only a diff run needs git.
-func (p *project) startRun(ctx context.Context, patterns, testFlags []string) (r *goRun, err error) {
+func (p *project) startRun(ctx context.Context, args, testFlags []string, budget *gotool.Budget) (r *goRun, err error) {
 	r = &goRun{project: p, built: map[string]bool{}}
 	if r.checkout, err = p.checkout(); err != nil {
 		return nil, err
 	}
-	if r.options, err = p.runOptions(patterns, testFlags); err != nil {
+	if r.options, err = p.runOptions(args, testFlags); err != nil {
 		return nil, usageError(err)
 	}
-	r.options.Keep, r.options.Reach = r.checkout.Keep, p.reach()
+	if r.accepted, err = p.acceptedList(); err != nil { // A fault in it is better found before the work than after.
+		return nil, err
+	}
+	r.options.Keep, r.options.Reach, r.options.Budget = r.checkout.Keep, p.reach(), budget
+	r.options.Accepted = func(id string) bool { return r.accepted[id].ID != "" }
 	if err := p.checkIncludes(ctx); err != nil {
 		return nil, err
 	}
@@ -113,17 +156,24 @@ func (p *project) startRun(ctx context.Context, patterns, testFlags []string) (r
 	if noGit == nil {
 		r.commit, noGit = repo.Head(ctx)
 	}
-	if ref := p.config.Run.Diff; ref != "" && (len(r.options.Mutants) == 0 || !p.config.FromFile("run.diff")) {
+	switch c, o := p.config.Run, &r.options; {
+	case c.Survivors:
+		r.retest, err = r.startRetest(ctx)
+	case o.Scope != nil:
+		o.Cone, err = o.Reach(ctx, o.Scope)
+	case c.Diff != "" && (len(o.Mutants) == 0 || !p.config.FromFile("run.diff")):
 		if noGit != nil {
 			return nil, noGit
 		}
-		change, err := p.readChange(ctx, repo, ref, platform)
-		if err != nil {
-			return nil, err
+		var change *change
+		if change, err = p.readChange(ctx, repo, c.Diff, platform); err == nil {
+			r.diff, err = p.startDiff(ctx, change, o, r.settings)
 		}
-		if r.diff, err = p.startDiff(ctx, change, &r.options, r.settings); err != nil {
-			return nil, err
-		}
+	case budget != nil && noGit == nil && r.commit != "":
+		err = editedFirst(ctx, repo, budget)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if !r.options.Estimate {
 		r.earlier, err = p.earlierReports()
@@ -141,11 +191,11 @@ func (r *goRun) test(ctx context.Context, meter *progress.Meter) (*pb.Report, er
 			Checkpoint: func(report *pb.Report) {
 				report, _ = merge.WithoutReachedProbes(report)
 				r.describe(report)
-				_ = r.reports().Save(report, r.checkout) // If it matters, it will happen again at the end.
+				_ = r.save(report) // If it matters, it will happen again at the end.
 			},
 		}
 	}
-	whole := r.diff == nil && !r.chosen() && !o.Estimate && (len(o.Patterns) == 0 || slices.Equal(o.Patterns, []string{"./..."}))
+	whole := o.Scope == nil && !r.chosen() && !o.Estimate && (len(o.Patterns) == 0 || slices.Equal(o.Patterns, []string{"./..."}))
 	unedited := whole && r.uneditedCommit(ctx) != ""
 	report, stopped := gotool.Run(ctx, o)
 	if report == nil {
@@ -158,7 +208,9 @@ func (r *goRun) test(ctx context.Context, meter *progress.Meter) (*pb.Report, er
 	var err error
 	if r.diff != nil {
 		err = r.finishDiff(ctx, report, meter)
-	} else if stopped == nil && len(o.Mutants) == 0 {
+	} else if len(o.Mutants) > 0 || o.Scope != nil {
+		r.cached = max(0, r.cached-dropReachedProbes(report))
+	} else if stopped == nil && report.Sample == nil {
 		err = r.finishFull(ctx, report, unedited)
 	}
 	report.Notes = account.Notes(report.Notes)
@@ -211,13 +263,23 @@ func (p *project) earlierReports() ([]*pb.Report, error) {
 	return earlier, err
 }
 
-func (p *project) runOptions(patterns, testFlags []string) (gotool.Options, error) {
+func (p *project) runOptions(args, testFlags []string) (o gotool.Options, err error) {
 	c := p.config.Run
-	o := gotool.Options{
-		Root: p.root, Dir: p.dir, Patterns: patterns,
+	o = gotool.Options{
+		Root: p.root, Dir: p.dir,
 		Function: c.Function, Mutants: c.Mutants, Mutators: c.Mutators, AllVariants: c.Variants == "all", IgnoreCalls: c.IgnoreCalls,
 		Tests: c.Tests, Parallel: c.Parallel, Estimate: c.Estimate, FailFast: c.FailFast,
 		SkipTests: c.SkipTests, Writable: p.writable(), Network: c.Network,
+	}
+	if o.Patterns, o.Scope, err = p.splitLines(args); err != nil {
+		return o, err
+	}
+	typedDiff := c.Diff != "" && !p.config.FromFile("run.diff") && !c.Watch
+	switch {
+	case c.Survivors && (len(args) > 0 || len(c.Mutants) > 0 || c.Shard != ""):
+		return o, errors.New("--survivors takes its mutants from the last run, so it goes with no package, file, --mutant or --shard")
+	case o.Scope != nil && typedDiff:
+		return o, errors.New("a run takes either given lines or --diff; to narrow a diff to a file, use --include")
 	}
 	if len(c.Mutants) > 0 {
 		// An id is found whichever run it came from.
@@ -250,7 +312,7 @@ func (p *project) goTestFlags(typed []string) (flags []string) {
 // The mutators in mutcone.yaml are what a full run means in this repository.
 func (r *goRun) chosen() bool {
 	o := r.options
-	return o.Function != "" || len(o.Mutants) > 0 || len(o.Mutators) > 0 && !r.config.FromFile("run.mutators")
+	return o.Function != "" || len(o.Mutants) > 0 || r.retest != nil || len(o.Mutators) > 0 && !r.config.FromFile("run.mutators")
 }
 
 // describe adds to a report what kind of run made it.
@@ -258,10 +320,21 @@ func (r *goRun) describe(report *pb.Report) {
 	o := r.options
 	report.Commit, report.Estimate = r.commit, o.Estimate
 	report.Settings = &pb.Settings{GoTestFlags: o.GoTestFlags, Tests: o.Tests, AllVariants: o.AllVariants}
+	typed := func(key string, values []string) []string {
+		if r.config.FromFile(key) {
+			return nil
+		}
+		return values
+	}
+	report.Settings.SkipTests, report.Settings.Network = typed("run.skip_tests", o.SkipTests), typed("run.network", o.Network)
+	report.Settings.Writable = typed("run.writable", o.Writable)
+	if r.retest != nil {
+		r.retest.finish(report)
+	}
 	if r.diff != nil {
 		report.Diff = account.DiffOf(r.diff.Scope)
 	}
-	report.Narrowed = r.chosen() || r.diff != nil
+	report.Narrowed = r.chosen() || o.Scope != nil || report.Sample != nil
 	for _, file := range report.Files {
 		file.Partial = file.Partial || r.chosen()
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/compare"
 	"github.com/mutcone/mutcone/tool/internal/driver/gocompare"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
@@ -74,13 +75,20 @@ func (d *diffRun) named(name string) bool {
 
 func (d *diffRun) keeps(name string) bool { return d.options.Keep(name) && d.named(name) }
 
-// settle turns the report of the changed lines into that of a diff run. It returns how many probes it took out.
-func (d *diffRun) settle(report *pb.Report, built map[string]bool) (dropped int) {
+// dropReachedProbes leaves the coverage probes that found nothing to the cache, and counts them.
+func dropReachedProbes(report *pb.Report) int {
 	kept, dropped := merge.WithoutReachedProbes(report)
 	if dropped > 0 && !report.Estimate {
-		report.Runs = []*pb.Report{merge.WithFiles(report, report.Files)}
+		whole := merge.WithFiles(report, report.Files)
+		whole.Runs, report.Runs = nil, append(report.Runs, whole)
 	}
 	report.Files = kept.Files
+	return dropped
+}
+
+// settle turns the report of the changed lines into that of a diff run. It returns how many probes it took out.
+func (d *diffRun) settle(report *pb.Report, built map[string]bool) (dropped int) {
+	dropped = dropReachedProbes(report)
 	run := d.account
 	run.Files = report.Files
 	run.LeftOut = func(name string) string {
@@ -128,17 +136,22 @@ func (d *diffRun) compareTests(ctx context.Context, report *pb.Report, earlier [
 	exported := &gocompare.Base{Side: *d.side(d.Base, earlier, silent{meter}), Repo: d.repo}
 	defer func() { err = errors.Join(err, exported.Close()) }()
 	base, err := d.storedBase(ctx, earlier, d.settings, d.keeps)
-	if err != nil {
-		return 0, err
-	}
 	stored := base != nil
 	if !stored {
 		base = exported
 	}
 
-	result, err := d.tests.Kills(ctx, base, head)
+	var result *compare.Result
+	if err == nil {
+		result, err = d.tests.Kills(ctx, base, head)
+	}
 	report.Runs = slices.Concat(report.Runs, head.Runs, exported.Runs)
 	switch {
+	case err != nil && ranOut(ctx):
+		tested := uint32(gate.Count(report.Files...).Scored())
+		report.Sample = &pb.Sample{Tested: tested, Of: tested}
+		report.Diff.Account = d.tests.Enter(report.Diff.Account, gotool.ErrBudget.Error())
+		return 0, nil
 	case errors.Is(err, gocompare.ErrBase):
 		report.Diff.Account = d.tests.Enter(report.Diff.Account, strings.Join(strings.Fields(err.Error()), " "))
 		return 0, nil
@@ -170,7 +183,9 @@ func (d *diffRun) obstacle(report *pb.Report) string {
 	switch o := d.options; {
 	case o.Estimate:
 		return "an estimate runs nothing"
-	case report.Incomplete, o.FailFast && gate.Count(report.Files...).Missed() > 0:
+	case report.Sample != nil:
+		return gotool.ErrBudget.Error()
+	case report.Incomplete, o.FailFast && slices.ContainsFunc(report.Files, d.hasNewMiss):
 		return "the run was stopped early"
 	case o.Shard.GetIndex() > 0:
 		return "shard 0 compares them"
@@ -180,16 +195,21 @@ func (d *diffRun) obstacle(report *pb.Report) string {
 	return ""
 }
 
+func (d *diffRun) hasNewMiss(file *pb.File) bool {
+	return slices.ContainsFunc(file.Mutants, func(m *pb.Mutant) bool { return gate.IsMissed(m.Verdict.GetStatus()) && !d.options.Accepted(m.Id) })
+}
+
 func (d *diffRun) side(tree *snapshot.Snapshot, earlier []*pb.Report, observer gotool.Observer) *gocompare.Side {
 	o := d.options
 	o.Patterns, o.Keep, o.Shard, o.FailFast, o.Observer = nil, d.keeps, nil, false, observer
+	o.Budget = nil // Part of a comparison says nothing, so it is not sampled.
 	// A probe is for changed statements only.
 	o.Mutators, _ = mutate.Chosen(o.Mutators) // The run of the changed lines has refused a wrong name.
 	if len(o.Mutators) > 1 {
 		o.Mutators = slices.DeleteFunc(o.Mutators, func(name string) bool { return name == account.ProbeMutator })
 	}
 	return &gocompare.Side{
-		Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(),
+		Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(), WithNeighbours: tree == d.Base,
 		Cone: func(ctx context.Context, tree *snapshot.Snapshot, lines *pb.Scope) (*pb.Plan, error) {
 			return coneOf(ctx, d.planner, tree, lines)
 		},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -44,8 +45,9 @@ func scriptParams(t *testing.T) testscript.Params {
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":  exits,
-			"commit": commit,
+			"exits":   exits,
+			"commit":  commit,
+			"replace": replace,
 		},
 		Condition: func(name string) (bool, error) {
 			holds, known := map[string]bool{"cgo": goEnv.CGO_ENABLED == "1", "contained": sandbox.Detect().Gap() == "", "root": os.Geteuid() == 0}[name]
@@ -102,4 +104,16 @@ func commit(ts *testscript.TestScript, neg bool, args []string) {
 	}
 	ts.Check(ts.Exec("git", "add", "-A"))
 	ts.Check(ts.Exec("git", "commit", "-q", "--allow-empty", "-m", append(args, "change")[0]))
+}
+
+// replace FILE REGEX TEXT edits a file, which must match.
+func replace(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 3 {
+		ts.Fatalf("usage: replace FILE REGEX TEXT")
+	}
+	pattern, text := regexp.MustCompile(args[1]), ts.ReadFile(args[0])
+	if !pattern.MatchString(text) {
+		ts.Fatalf("%s does not match %s", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(pattern.ReplaceAllString(text, args[2])), 0o600))
 }

@@ -18,7 +18,9 @@ package config
 // Config holds every setting.
 type Config struct {
 	Output    string    `key:"output" flag:"output,o" arg:"DIR" default:".mutcone/reports" help:"folder of the stored reports"`
-	Format    string    `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,stryker,html,markdown,github,sarif,codeclimate,junit" help:"how to print the report"`
+	Format    string    `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,line,findings,json,stryker,html,markdown,github,sarif,codeclimate,junit" help:"how to print the report"`
+	All       bool      `key:"all" flag:"all" help:"show every finding, not only the top ones"`
+	Accepted  string    `key:"accepted" flag:"accepted" arg:"FILE" default:"mutcone.accepted" help:"the file of accepted mutants"`
 	Run       Run       `key:"run"`
 	Threshold Threshold `key:"threshold" flag:"threshold-"`
 	Bazel     Bazel     `key:"bazel"`
@@ -55,6 +57,10 @@ type Run struct {
 	Network         []string `key:"network" flag:"network" arg:"ADDRESS" example:"['db.internal:5432']" help:"let mutants reach this host, address or CIDR range, with an optional port, or \"all\" (repeatable)"`
 	CoverageProfile string   `key:"coverage_profile" flag:"coverage-profile" arg:"FILE" help:"no longer used: mutcone finds uncovered code by itself"`
 	NoCache         bool     `key:"no_cache" flag:"no-cache" help:"test every mutant afresh"`
+	NoStore         bool     `key:"no_store" flag:"no-store" help:"leave the stored reports as they are"`
+	Survivors       bool     `key:"survivors" flag:"survivors" help:"test only the mutants that the last run missed"`
+	Watch           bool     `key:"watch" flag:"watch" help:"do a diff run now and after each save, since --diff or else HEAD"`
+	Budget          string   `key:"budget" flag:"budget" arg:"DURATION" example:"10m" help:"end after this long, with the changed lines and a fair sample of the rest tested"`
 	FailFast        bool     `key:"fail_fast" flag:"fail-fast" help:"stop at the first mutant that the tests miss"`
 }
 
@@ -79,6 +85,7 @@ type Plan struct {
 	Base            string   `key:"base" flag:"base" arg:"REV" default:"HEAD" help:"where the change starts: a revision, INDEX or WORKTREE"`
 	Head            string   `key:"head" flag:"head" arg:"REV" default:"WORKTREE" help:"where the change ends: a revision, INDEX or WORKTREE"`
 	NoMergeBase     bool     `key:"no_merge_base" flag:"no-merge-base" help:"compare with the base itself, not with its merge base with the head"`
+	Static          bool     `key:"static" flag:"static" help:"choose tests from the code alone, and ignore the recording"`
 	Format          string   `key:"format" flag:"format" arg:"FORMAT" default:"text" oneof:"text,json,go-test,bazel,plz" help:"how to print the plan"`
 	Discover        []string `key:"discover" flag:"discover" arg:"KIND" default:"test" help:"what to find: test (with fuzz targets and examples), bench, or none (repeatable)"`
 	Targets         []string `key:"targets" flag:"targets" arg:"FILE" help:"a manifest of further targets, for any runner (repeatable)"`
@@ -102,6 +109,7 @@ type Limits struct {
 	Total        *float64 `key:"total" flag:"total" arg:"PERCENT" example:"80" help:"fail if the score is below this"`
 	Average      *float64 `key:"average" flag:"average" arg:"PERCENT" example:"70" help:"fail if the mean of the files' scores is below this"`
 	File         *float64 `key:"file" flag:"file" arg:"PERCENT" example:"50" help:"fail if any file's score is below this"`
+	Covered      *float64 `key:"covered" flag:"covered" arg:"PERCENT" example:"85" help:"fail if the score of the code that tests run is below this"`
 	MaxSurvivors *int     `key:"max_survivors" flag:"max-survivors" arg:"N" example:"0" help:"fail if the tests miss more mutants than this"`
 }
 

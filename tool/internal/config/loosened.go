@@ -38,9 +38,11 @@ func loosened(key string, was, is any) string {
 	}
 	looser := false
 	switch key {
-	case "run.run", "run.shard", "run.diff":
+	case "run.run", "run.shard", "run.diff", "run.budget":
 		looser = is != ""
-	case "run.estimate":
+	case "accepted":
+		looser = true
+	case "run.estimate", "run.survivors":
 		looser = is == true
 	case "run.variants":
 		looser = is == "lean"

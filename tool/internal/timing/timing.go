@@ -2,6 +2,7 @@
 package timing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,10 +11,11 @@ import (
 	"time"
 )
 
-// Log holds a total for each phase, in the order in which they were first heard of.
+// Log holds a total for each phase.
 type Log struct {
-	mu     sync.Mutex
-	phases []phase
+	started time.Time
+	mu      sync.Mutex
+	phases  []phase
 }
 
 type phase struct {
@@ -26,7 +28,7 @@ type key struct{}
 
 // Start returns a context under which Add and Span count.
 func Start(ctx context.Context) (context.Context, *Log) {
-	log := &Log{}
+	log := &Log{started: time.Now()}
 	return context.WithValue(ctx, key{}, log), log
 }
 
@@ -52,11 +54,13 @@ func Span(ctx context.Context, name string) (end func()) {
 	return func() { Add(ctx, name, time.Since(began)) }
 }
 
-// Print writes a line for each phase. Work that ran side by side adds up.
+// Print writes a line for each phase, the longest first, and then the time from Start.
 func (l *Log) Print(w io.Writer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	slices.SortStableFunc(l.phases, func(a, b phase) int { return cmp.Compare(b.total, a.total) })
 	for _, p := range l.phases {
 		fmt.Fprintf(w, "timing: %8.3f s %6d x %s\n", p.total.Seconds(), p.count, p.name)
 	}
+	fmt.Fprintf(w, "timing: %8.3f s from start to end; the rows above add up work that ran side by side\n", time.Since(l.started).Seconds())
 }

@@ -132,9 +132,19 @@ func (f Finished) Judge(_ context.Context, places []Place) (Mutants, error) {
 // Stored is the base as its stored report has it.
 type Stored struct{ Finished }
 
-// Try returns the mutants whose killer is among the tests. The others keep the killer that they have.
+// Try returns the mutants whose killer is among the tests, or may need one of them to have run first. The others keep their killer.
 func (s Stored) Try(_ context.Context, tests *pb.Plan, _ []Place) (Mutants, error) {
-	return Mutants(s.Finished).Where(killedBy(tests)), nil
+	byOneOfThem := killedBy(tests)
+	return Mutants(s.Finished).Where(func(at Place, m Mutant) bool {
+		return byOneOfThem(at, m) || detected(at, m) && !m.Verdict.KillerSuffices && slices.ContainsFunc(tests.Packages, func(p *pb.PlannedPackage) bool {
+			return isPackage(m.Verdict.Killer.GetPackage(), p)
+		})
+	}), nil
+}
+
+// isPackage goes by the folder too, since a build system may have its own import paths.
+func isPackage(importPath string, p *pb.PlannedPackage) bool {
+	return importPath == p.ImportPath || strings.HasSuffix("/"+importPath, "/"+p.Dir)
 }
 
 // killedBy goes by a test's name alone, since a build system may have its own import paths. A failure outside any test counts too.

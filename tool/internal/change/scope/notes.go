@@ -6,6 +6,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
+	"github.com/mutcone/mutcone/tool/internal/report/accept"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
 // loosenings tells where the change itself makes mutcone check less.
@@ -49,15 +52,44 @@ func (c *Change) loosenings(ctx context.Context) (notes []*pb.Note, err error) {
 		}
 	}
 
-	before, err := readConfig(ctx, c.Base)
+	before, err := readFile(ctx, c.Base, config.FileName)
 	if err != nil {
 		return nil, err
 	}
-	after, err := readConfig(ctx, c.Head)
+	after, err := readFile(ctx, c.Head, config.FileName)
+	if err != nil {
+		return nil, err
+	}
 	for _, how := range config.Loosened(before, after) {
 		notes = append(notes, &pb.Note{Path: config.FileName, Text: "this change " + how})
 	}
+	name := accept.FileName
+	if settings, err := config.Parse(after); err == nil {
+		name = path.Clean(settings.Accepted)
+	}
+	accepted, err := c.newlyAccepted(ctx, name)
+	if accepted > 0 {
+		notes = append(notes, &pb.Note{Path: name, Text: "this change accepts " + gate.Plural(accepted, "more mutant")})
+	}
 	return account.Notes(notes), err
+}
+
+// newlyAccepted counts the entries that the change adds to a list. The run reports a list that cannot be parsed.
+func (c *Change) newlyAccepted(ctx context.Context, name string) (added int, err error) {
+	var lists [2]accept.List
+	for i, side := range []*snapshot.Snapshot{c.Base, c.Head} {
+		content, err := readFile(ctx, side, name)
+		if err != nil {
+			return 0, err
+		}
+		lists[i], _ = accept.Parse(content)
+	}
+	for _, entry := range lists[1].Entries() {
+		if lists[0][entry.ID].ID == "" {
+			added++
+		}
+	}
+	return added, nil
 }
 
 // ignoreComments returns a file's ignore comments by line.
@@ -80,8 +112,8 @@ func (s source) ignoreComments() map[int]string {
 
 func holds(span git.Span, line int) bool { return span.First <= line && line < span.First+span.Count }
 
-func readConfig(ctx context.Context, from *snapshot.Snapshot) (content []byte, err error) {
-	if file, ok := from.Find(config.FileName); ok && file.Kind == git.Regular {
+func readFile(ctx context.Context, from *snapshot.Snapshot, name string) (content []byte, err error) {
+	if file, ok := from.Find(name); ok && file.Kind == git.Regular {
 		err = from.Read(ctx, []git.Entry{file}, func(_ int, read []byte) { content = read })
 	}
 	return content, err

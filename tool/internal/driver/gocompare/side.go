@@ -5,14 +5,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/change/compare"
 	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/change/scope"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
-	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
@@ -27,6 +25,8 @@ type Side struct {
 	Cone    func(context.Context, *snapshot.Snapshot, *pb.Scope) (*pb.Plan, error)
 	Earlier []*pb.Report // where verdicts may come from
 	Reports string       // the folder of the stored reports
+	// WithNeighbours makes Try find the kills that take other tests too. The base needs that, since a kill that is not found there is not compared.
+	WithNeighbours bool
 
 	Runs     []*pb.Report  // every run so far, the newest first
 	Problems []*pb.Problem // of the last run
@@ -35,10 +35,7 @@ type Side struct {
 	known compare.Mutants
 }
 
-// maxFilter keeps a -run flag within the shortest command line.
-const maxFilter = 16_000
-
-// Try runs only the given tests, unless one of them fails without the others.
+// Try runs only the given tests, as far as they can do without the others.
 func (s *Side) Try(ctx context.Context, tests *pb.Plan, places []compare.Place) (compare.Mutants, error) {
 	lines := compare.LinesOf(places)
 	if places == nil {
@@ -52,14 +49,7 @@ func (s *Side) Try(ctx context.Context, tests *pb.Plan, places []compare.Place) 
 	if err != nil {
 		return nil, err
 	}
-	o.Cone = wholePackages(tests)
-	if filter := filterOf(tests); filter != "" && len(filter) < maxFilter {
-		few := o
-		few.GoTestFlags = withFlag(o.GoTestFlags, "-run="+filter)
-		if tried, err := s.run(ctx, few); err != nil || !gate.TestsFail(&pb.Report{Problems: s.Problems}) {
-			return tried, err
-		}
-	}
+	o.Focus = &gotool.Focus{Tests: tests, WithNeighbours: s.WithNeighbours}
 	return s.run(ctx, o)
 }
 
@@ -122,35 +112,4 @@ func (s *Side) run(ctx context.Context, o gotool.Options) (compare.Mutants, erro
 	}
 	maps.Copy(s.known, mutants)
 	return mutants, nil
-}
-
-// filterOf returns a pattern for -run, or "" if every test of the packages is wanted.
-func filterOf(tests *pb.Plan) string {
-	var names []string
-	for _, pkg := range tests.Packages {
-		names = append(names, pkg.Tests...)
-	}
-	if !slices.ContainsFunc(tests.Packages, func(pkg *pb.PlannedPackage) bool { return !pkg.All }) {
-		return ""
-	}
-	slices.Sort(names)
-	return "^(" + strings.Join(slices.Compact(names), "|") + ")$"
-}
-
-func wholePackages(tests *pb.Plan) *pb.Plan {
-	cone := &pb.Plan{}
-	for _, pkg := range tests.Packages {
-		cone.Packages = append(cone.Packages, &pb.PlannedPackage{ImportPath: pkg.ImportPath, Dir: pkg.Dir, ModuleDir: pkg.ModuleDir, All: true})
-	}
-	return cone
-}
-
-// withFlag adds a flag of go test after the user's, so that it wins, but ahead of any -args.
-func withFlag(flags []string, flag string) []string {
-	flags = gocmd.SplitFlags(flags)
-	end := slices.IndexFunc(flags, func(arg string) bool { return arg == "-args" || arg == "--args" })
-	if end < 0 {
-		end = len(flags)
-	}
-	return slices.Concat(flags[:end], []string{flag}, flags[end:])
 }

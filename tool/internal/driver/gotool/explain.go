@@ -28,7 +28,7 @@ type place struct {
 // reached a missed one.
 func explain(ctx context.Context, report *pb.Report, skips []judge.Skip, reach reachFunc) error {
 	if gate.TestsFail(report) {
-		reaches, err := testsReaching(ctx, reach, places(report, func(s pb.Status) bool { return s != pb.Status_IGNORED }))
+		reaches, err := testsReaching(ctx, reach, places(report.Files, func(s pb.Status) bool { return s != pb.Status_IGNORED }))
 		if err != nil {
 			return err
 		}
@@ -38,16 +38,16 @@ func explain(ctx context.Context, report *pb.Report, skips []judge.Skip, reach r
 			}
 		}
 	}
-	relevant, err := skipsReaching(ctx, reach, places(report, gate.IsMissed), skips)
+	relevant, err := skipsReaching(ctx, reach, places(report.Files, gate.IsMissed), skips)
 	if err != nil {
 		return err
 	}
 	report.Problems = merge.Problems(append(report.Problems, judge.SkipProblems(relevant)...))
-	return blameSkips(ctx, reach, places(report, func(s pb.Status) bool { return s == pb.Status_NOT_COVERED }), relevant)
+	return blameSkips(ctx, reach, places(report.Files, func(s pb.Status) bool { return s == pb.Status_NOT_COVERED }), relevant)
 }
 
-func places(report *pb.Report, wanted func(pb.Status) bool) (all []place) {
-	for _, file := range report.Files {
+func places(files []*pb.File, wanted func(pb.Status) bool) (all []place) {
+	for _, file := range files {
 		for _, m := range file.Mutants {
 			if !wanted(m.Verdict.GetStatus()) {
 				continue
@@ -61,8 +61,11 @@ func places(report *pb.Report, wanted func(pb.Status) bool) (all []place) {
 	return all
 }
 
-// testsReaching returns a function that takes "" as the name of a whole test binary.
-func testsReaching(ctx context.Context, reach reachFunc, places []place) (_ func(pkg, test string) bool, err error) {
+// coneOf returns the tests that can run the code of some mutants; nil stands for all.
+func coneOf(ctx context.Context, reach reachFunc, places []place) (*pb.Plan, error) {
+	if reach == nil {
+		return nil, nil
+	}
 	scope, folders, files := &pb.Scope{}, map[string]*pb.PackageScope{}, map[*pb.File]*pb.FileScope{}
 	for _, p := range places {
 		dir := path.Dir(p.file.Path)
@@ -76,10 +79,12 @@ func testsReaching(ctx context.Context, reach reachFunc, places []place) (_ func
 		}
 		files[p.file].Lines = append(files[p.file].Lines, &pb.LineRange{First: p.mutants[0].Line, Last: p.mutants[len(p.mutants)-1].Line})
 	}
-	var plan *pb.Plan
-	if reach != nil {
-		plan, err = reach(ctx, scope)
-	}
+	return reach(ctx, scope)
+}
+
+// testsReaching returns a function that takes "" as the name of a whole test binary.
+func testsReaching(ctx context.Context, reach reachFunc, places []place) (func(pkg, test string) bool, error) {
+	plan, err := coneOf(ctx, reach, places)
 	return func(pkg, test string) bool {
 		return plan == nil || slices.ContainsFunc(plan.Packages, func(p *pb.PlannedPackage) bool {
 			return p.ImportPath == pkg && (p.All || test == "" || slices.Contains(p.Tests, test))

@@ -29,6 +29,9 @@ func openHistory(o Options, env gocmd.Env, start time.Time) *history {
 		return nil
 	}
 	flags := append([]string{fmt.Sprintf("%q %q %q", o.SkipTests, o.Writable, o.Network)}, o.GoTestFlags...)
+	if o.Focus != nil {
+		flags = append(flags, o.Focus.key())
+	}
 	return &history{History: o.History, cache: cache.New(cache.Config{
 		Root: o.Root, Reports: o.History.Dir, Env: env, Flags: flags, Start: start, Earlier: o.History.Earlier,
 	})}

@@ -20,16 +20,19 @@ type testPackage struct {
 	*load.Tester
 	binary   string
 	broken   error // the instrumented build failed, though the plain one does not
-	keep     bool  // for the second wave
+	keep     bool  // its binary, since it will be asked again
 	tests    *trial.Tests
 	switched *trial.Switched
-	suite    *judge.Suite
+	config   judge.Config
+	few      *judge.Suite // of the tests in focus
+	suite    *judge.Suite // of all its tests
 }
 
 // lab connects test binaries to the sandbox and the judge.
 type lab struct {
 	*testenv.Env
 	builder   *builder
+	focus     *Focus
 	skipTests []string
 	observe   bool
 
@@ -49,7 +52,7 @@ func newLab(ctx context.Context, o Options, loaded *packages, scratch *sandbox.S
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return &lab{Env: env, builder: b, skipTests: o.SkipTests, observe: o.History != nil, warn: warn}, nil
+	return &lab{Env: env, builder: b, focus: o.Focus, skipTests: o.SkipTests, observe: o.History != nil, warn: warn}, nil
 }
 
 func (l *lab) close() error { return l.Pool.Close() }
@@ -60,9 +63,9 @@ func (l *lab) warnOnce(kind string, message string) {
 	}
 }
 
-// open runs a package's tests without a mutant, unless that has been done.
-func (l *lab) open(ctx context.Context, t *testPackage) (err error) {
-	if t.suite != nil {
+// prepare describes a package's binary to the judge, unless that has been done.
+func (l *lab) prepare(t *testPackage) (err error) {
+	if t.switched != nil {
 		return nil
 	}
 	l.warnOnce("kernel", l.Kernel.Gap())
@@ -81,16 +84,17 @@ func (l *lab) open(ctx context.Context, t *testPackage) (err error) {
 	plain := &trial.Plain{Tests: t.tests, Suffix: l.BinarySuffix(), Env: l.WithPatches(t.Go, t.RunsGo), Build: func(output string) []string {
 		return slices.Concat([]string{"go", "test"}, flags.Build, []string{"-c", "-vet=off", "-o", output, "."})
 	}}
-	t.suite, err = judge.Open(ctx, t.tests.Config(t.switched, plain))
-	return err
+	t.config = t.tests.Config(t.switched, plain)
+	t.config.OnlyKills, t.config.Values = l.focus != nil, l.focus == nil
+	return nil
 }
 
 // inputs returns what a package's tests have used so far.
-func (l *lab) inputs(t *testPackage) cache.Inputs {
+func (l *lab) inputs(t *testPackage, suite *judge.Suite) cache.Inputs {
 	seen := t.tests.Observed()
 	return cache.Inputs{
 		Files: slices.Sorted(maps.Keys(seen.Files)), Opened: slices.Sorted(maps.Keys(seen.Opened)), Env: slices.Sorted(maps.Keys(seen.Env)),
 		// Without the monitor, a skip is the only sign of a service that is down.
-		Child: seen.Child, Unseen: seen.Service || !l.Kernel.Monitor && len(t.suite.Skips()) > 0,
+		Child: seen.Child, Unseen: seen.Service || !l.Kernel.Monitor && len(suite.Skips()) > 0,
 	}
 }

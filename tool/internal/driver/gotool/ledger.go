@@ -16,11 +16,13 @@ import (
 
 // ledger keeps what each package's tests have said of each mutant.
 type ledger struct {
-	subjects  []*subject
-	shard     *pb.Shard
-	entries   map[string]*entry
-	bySubject map[*load.Package][]*entry // those that await a verdict
-	missed    func()                     // called when a mutant is missed for good
+	subjects   []*subject
+	shard      *pb.Shard
+	entries    map[string]*entry
+	bySubject  map[*load.Package][]*entry // those that await a verdict
+	missed     func(id string)            // called when a mutant is missed for good
+	admitted   map[*entry]bool            // if not nil, the only ones that are open
+	failedFast bool
 
 	mu       sync.Mutex
 	observer Observer
@@ -44,7 +46,7 @@ type entry struct {
 
 func newLedger(subjects []*subject, shard *pb.Shard, observer Observer) *ledger {
 	l := &ledger{
-		subjects: subjects, shard: shard, observer: observer, missed: func() {},
+		subjects: subjects, shard: shard, observer: observer, missed: func(string) {},
 		entries: map[string]*entry{}, bySubject: map[*load.Package][]*entry{},
 		problems: map[string][]*pb.Problem{}, skips: map[string][]judge.Skip{},
 	}
@@ -119,6 +121,14 @@ func (l *ledger) start() {
 	}
 }
 
+// admit keeps the work to some mutants.
+func (l *ledger) admit(entries []*entry) {
+	l.admitted = map[*entry]bool{}
+	for _, e := range entries {
+		l.admitted[e] = true
+	}
+}
+
 // open returns the mutants of some subjects that no earlier tester has detected, by id.
 func (l *ledger) open(t *load.Tester, subjects []*load.Package) map[string]*entry {
 	l.mu.Lock()
@@ -127,7 +137,7 @@ func (l *ledger) open(t *load.Tester, subjects []*load.Package) map[string]*entr
 	for _, p := range subjects {
 		turn := slices.Index(p.Testers, t)
 		for _, e := range l.bySubject[p] {
-			if _, heard := e.memory.Heard[t]; !heard && (e.detection == nil || e.detector > turn) {
+			if _, heard := e.memory.Heard[t]; !heard && (l.admitted == nil || l.admitted[e]) && (e.detection == nil || e.detector > turn) {
 				open[e.mutant.Id] = e
 			}
 		}
@@ -166,7 +176,7 @@ func (l *ledger) conclude(e *entry) {
 	}
 	v := e.verdict()
 	if l.announce(e, v); gate.IsMissed(v.Status) {
-		l.missed()
+		l.missed(e.mutant.Id)
 	}
 }
 

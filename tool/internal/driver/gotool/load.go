@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 )
@@ -25,11 +26,13 @@ func loadPackages(ctx context.Context, o Options, env gocmd.Env, temp string) (_
 	for _, p := range o.Scope.GetPackages() {
 		q.Only = append(q.Only, p.Dir)
 	}
-	inCone := map[string]bool{}
+	if o.Focus != nil {
+		o.Cone = o.Focus.Tests
+	}
 	if o.Cone != nil {
 		q.Candidates = []string{}
 		for _, p := range o.Cone.Packages {
-			q.Candidates, inCone[p.Dir] = append(q.Candidates, p.Dir), true
+			q.Candidates = append(q.Candidates, p.Dir)
 		}
 	}
 	graph, err := load.Load(ctx, q)
@@ -43,14 +46,36 @@ func loadPackages(ctx context.Context, o Options, env gocmd.Env, temp string) (_
 			}
 		}
 	}
-	if o.Cone != nil {
-		// The planner cannot know that a package which the user named builds the code.
-		named := o.Tests != "" && o.Tests != "own"
-		outside := func(t *load.Tester) bool { return !inCone[t.Rel] && (!named || !t.RunsGo) }
-		for _, subject := range graph.Subjects {
-			subject.Testers = slices.DeleteFunc(subject.Testers, outside)
-		}
-		graph.Testers = slices.DeleteFunc(graph.Testers, outside)
+	loaded := &packages{graph, env, q.Flags}
+	loaded.keepTesters(o, o.Cone)
+	return loaded, nil
+}
+
+// keepTesters drops the tests outside a cone, unless that is nil.
+func (p *packages) keepTesters(o Options, cone *pb.Plan) {
+	if cone == nil {
+		return
 	}
-	return &packages{graph, env, q.Flags}, nil
+	inCone := map[string]bool{}
+	for _, planned := range cone.Packages {
+		inCone[planned.Dir] = true
+	}
+	// The planner cannot know that a package which the user named builds the code.
+	named := o.Tests != "" && o.Tests != "own" && o.Focus == nil
+	outside := func(t *load.Tester) bool { return !inCone[t.Rel] && (!named || !t.RunsGo) }
+	for _, subject := range p.Subjects {
+		subject.Testers = slices.DeleteFunc(subject.Testers, outside)
+	}
+	p.Testers = slices.DeleteFunc(p.Testers, outside)
+}
+
+// keepReaching drops the tests that cannot run any of the subjects' mutants.
+func (p *packages) keepReaching(ctx context.Context, o Options, subjects []*subject) error {
+	var files []*pb.File
+	for _, s := range subjects {
+		files = append(files, s.catalogue.Files...)
+	}
+	cone, err := coneOf(ctx, o.Reach, places(files, func(s pb.Status) bool { return s != pb.Status_IGNORED }))
+	p.keepTesters(o, cone)
+	return err
 }

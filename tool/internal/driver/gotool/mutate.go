@@ -213,7 +213,7 @@ func (c *checker) check(ctx context.Context, p *load.Package) (_ *types.Package,
 	}
 	c.cpus <- struct{}{}
 	defer func() { <-c.cpus }()
-	defer timing.Span(ctx, "mutate")()
+	defer timing.Span(ctx, "finding the mutants")()
 	in := mutate.Input{
 		ImportPath: p.ImportPath, GoVersion: "go" + cmp.Or(p.Module.GoVersion, "1.16"), GOARCH: c.env.GOARCH,
 		Importer: importer, Hook: path.Join(p.Module.Path, hookFolder),

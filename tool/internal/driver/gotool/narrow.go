@@ -10,7 +10,7 @@ import (
 )
 
 // narrow applies the options that need to see all the mutants. It returns the shard, if there is one, with its digest.
-func narrow(subjects []*subject, ids []string, shard *pb.Shard) (*pb.Shard, error) {
+func narrow(subjects []*subject, o Options) (*pb.Shard, error) {
 	var files []*pb.File
 	found := map[string]bool{}
 	for _, s := range subjects {
@@ -21,13 +21,13 @@ func narrow(subjects []*subject, ids []string, shard *pb.Shard) (*pb.Shard, erro
 			}
 		}
 	}
-	if i := slices.IndexFunc(ids, func(id string) bool { return !found[id] }); i >= 0 {
-		return nil, fmt.Errorf("there is no mutant %s here; its code may have changed, so take the id from a fresh report", ids[i])
+	if i := slices.IndexFunc(o.Mutants, func(id string) bool { return !found[id] }); i >= 0 && !o.MayBeGone {
+		return nil, fmt.Errorf("there is no mutant %s here; its code may have changed, so take the id from a fresh report", o.Mutants[i])
 	}
-	if shard == nil {
+	if o.Shard == nil {
 		return nil, nil
 	}
-	return keepShare(shard, files), nil
+	return keepShare(o.Shard, files), nil
 }
 
 // keepShare leaves the files with one shard's mutants. Those that need no test go to shard 0.

@@ -14,13 +14,15 @@ type Options struct {
 	Patterns []string  // package patterns; none means ./...
 	Scope    *pb.Scope // nil means every line
 
-	Cone *pb.Plan // the tests that can reach Scope; nil means any
+	Cone  *pb.Plan // the tests that can reach Scope; nil means any
+	Focus *Focus   // if not nil, it stands in for Cone
 	// Reach returns the tests that can run some lines. If it or its result is nil, any test may.
 	Reach func(context.Context, *pb.Scope) (*pb.Plan, error)
 
 	Keep        func(path string) bool // narrows by root-relative path; nil keeps all
 	Function    string                 // regular expression for the enclosing function
 	Mutants     []string               // ids; none means all
+	MayBeGone   bool                   // an id that is not found is no error
 	Mutators    []string               // none means the defaults; "all" means all
 	AllVariants bool
 	IgnoreCalls []string // further calls that are noise, as globs over "importpath.Func" and "importpath.Type.Method"
@@ -29,8 +31,10 @@ type Options struct {
 	Tests       string   // whose tests may kill: "", "own" or a package pattern
 	GoTestFlags []string // -tags and -race included
 	Parallel    int
-	Estimate    bool // catalogue only
-	FailFast    bool // stop at the first mutant that is missed for good
+	Estimate    bool                 // catalogue only
+	FailFast    bool                 // stop at the first mutant that is missed for good
+	Accepted    func(id string) bool // those that FailFast passes over; may be nil
+	Budget      *Budget              // nil for a run without a deadline
 
 	SkipTests []string // known failures, as globs over "TestName" and "importpath.TestName"
 	Writable  []string // absolute paths outside the sandbox that tests may change

@@ -55,9 +55,14 @@ func Run(ctx context.Context, o Options) (_ *pb.Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	shard, err := narrow(subjects, o.Mutants, o.Shard)
+	shard, err := narrow(subjects, o)
 	if err != nil {
 		return nil, usageError{err}
+	}
+	if len(o.Mutants) > 0 && o.Cone == nil && o.Focus == nil && !o.Estimate {
+		if err := loaded.keepReaching(ctx, o, subjects); err != nil {
+			return nil, err
+		}
 	}
 	book := newLedger(subjects, shard, o.Observer)
 	if o.Estimate {
@@ -70,11 +75,16 @@ func Run(ctx context.Context, o Options) (_ *pb.Report, err error) {
 		return nil, err
 	}
 	report := book.report()
+	if o.Budget != nil && errors.Is(context.Cause(ctx), ErrBudget) {
+		ctx = context.WithoutCancel(ctx)
+	}
 	if ctx.Err() == nil {
 		if err := explain(ctx, report, book.allSkips(), o.Reach); err != nil && ctx.Err() == nil {
 			return nil, err
 		}
 	}
-	past.seal(report, book)
+	if past.seal(report, book); o.Budget != nil && report.Incomplete && ctx.Err() == nil && !book.failedFast {
+		report = o.Budget.sample(report, book)
+	}
 	return report, ctx.Err()
 }

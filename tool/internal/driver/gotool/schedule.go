@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,7 +30,12 @@ func testAll(ctx context.Context, o Options, loaded *packages, subjects []*subje
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if o.FailFast {
-		book.missed = func() { cancel(errMissed) }
+		book.missed = func(id string) {
+			if o.Accepted == nil || !o.Accepted(id) {
+				book.failedFast = true
+				cancel(errMissed)
+			}
+		}
 	}
 	book.start()
 	s := &scheduler{parallel: o.Parallel, book: book, past: past}
@@ -53,12 +57,20 @@ func testAll(ctx context.Context, o Options, loaded *packages, subjects []*subje
 	all, kept := make([]*testPackage, len(loaded.Testers)), 0
 	for i, tester := range loaded.Testers {
 		t := &testPackage{Tester: tester}
-		if all[i], t.keep = t, kept < maxKept && len(own(t)) > 0 && len(others(t)) > 0; t.keep {
+		if all[i], t.keep = t, kept < maxKept && (o.Budget != nil || len(own(t)) > 0 && len(others(t)) > 0); t.keep {
 			kept++
 		}
 	}
-	if err = s.wave(ctx, all, own); err == nil {
-		err = s.wave(ctx, all, others)
+	waves := func() error {
+		if err := s.wave(ctx, all, own); err != nil {
+			return err
+		}
+		return s.wave(ctx, all, others)
+	}
+	if o.Budget == nil {
+		err = waves()
+	} else {
+		err = o.Budget.spend(ctx, book, o.Parallel, waves)
 	}
 	if errors.Is(context.Cause(ctx), errMissed) {
 		return nil
@@ -100,30 +112,39 @@ func (s *scheduler) hear(ctx context.Context, t *testPackage, entries map[string
 	if len(entries) == 0 {
 		return nil
 	}
-	if err := s.lab.open(ctx, t); err != nil {
+	if err := s.lab.prepare(t); err != nil {
 		return err
 	}
-	round := t.suite.Begin(t.switched.Mutants(func(m *pb.Mutant) bool { return entries[m.Id] != nil }))
-	err := round.Judge(ctx, func(m *judge.Mutant, status pb.Status) { s.book.reportProvisional(entries[m.Id], status) })
-	if ctx.Err() != nil {
-		// A moment's grace saves the verdicts that are nearly final. What it does not finish is left out.
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		_ = round.Settle(grace)
+	dockets, err := s.lab.assign(ctx, t, t.switched.Mutants(func(m *pb.Mutant) bool { return entries[m.Id] != nil }))
+	for _, d := range dockets {
+		if err == nil && len(d.mutants) > 0 {
+			err = s.judge(ctx, t, d, entries)
+		}
 	}
-	s.past.noteInputs(t.Tester, s.lab.inputs(t))
-	for _, w := range t.tests.Warnings(t.suite, round) {
-		s.lab.warnOnce(w.Kind, w.Text)
-	}
-	s.book.note(t.ImportPath, t.suite.Problems(), t.suite.Skips())
-	for id, verdict := range round.Verdicts() {
-		s.book.record(t.Tester, entries[id], verdict)
-	}
-	s.past.checkpoint(s.book)
 	if !t.keep {
 		err = errors.Join(err, os.Remove(t.binary))
 		*t = testPackage{Tester: t.Tester}
 	}
-	t.keep = false
+	return err
+}
+
+func (s *scheduler) judge(ctx context.Context, t *testPackage, d docket, entries map[string]*entry) error {
+	round := d.suite.Begin(d.mutants)
+	err := round.Judge(ctx, func(m *judge.Mutant, status pb.Status) { s.book.reportProvisional(entries[m.Id], status) })
+	if ctx.Err() != nil {
+		// A moment's grace saves the verdicts that are nearly final. What it does not finish is left out.
+		moment, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace(ctx))
+		defer cancel()
+		_ = round.Settle(moment)
+	}
+	s.past.noteInputs(t.Tester, s.lab.inputs(t, d.suite))
+	for _, w := range t.tests.Warnings(d.suite, round) {
+		s.lab.warnOnce(w.Kind, w.Text)
+	}
+	s.book.note(t.ImportPath, d.suite.Problems(), d.suite.Skips())
+	for id, verdict := range round.Verdicts() {
+		s.book.record(t.Tester, entries[id], verdict)
+	}
+	s.past.checkpoint(s.book)
 	return err
 }

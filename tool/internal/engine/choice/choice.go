@@ -28,6 +28,7 @@ func (c Choice) Options() (o mutate.Options, err error) {
 		_, found := slices.BinarySearch(ids, id)
 		return found || len(ids) == 0
 	}
+	o.Probes = len(ids) > 0
 	o.Mutators, err = mutate.Chosen(c.Mutators)
 	return o, err
 }

@@ -31,12 +31,13 @@ const Reached = 1 << 31
 
 // Board is memory shared by mutcone, a test process and its children, so it outlives a crash.
 type Board struct {
-	Probing uint32 // nonzero: record every site in Cells
+	Probing uint32 // nonzero: record every site in Cells; Sampling: and fill in Samples
 	Variant uint32 // which of the active site's mutants is on
 	Active  Key
 	Work
-	Index [2 * MaxPackages]Entry
-	Cells [MaxSites]Cell
+	Index   [2 * MaxPackages]Entry
+	Cells   [MaxSites]Cell
+	Samples [MaxSamples]Sample // for the first cells
 }
 
 // Work counts what a process has done. Places may share a counter, and threads may lose each other's updates.
@@ -61,8 +62,9 @@ type Entry struct {
 
 // Cell is what a probe saw at one site.
 type Cell struct {
-	Bits uint32
-	Open int32 // evaluations that began and never ended, as in a panic
+	Bits   uint32
+	Visits uint32
+	Open   int32 // evaluations that began and never ended, as in a panic
 }
 
 // PackageKey returns the key of a package's site 0.
@@ -111,19 +113,25 @@ func visit(k Key, bits uint32, open int32) uint32 {
 		board.Visits++
 		return board.Variant
 	}
-	e := board.Find(k &^ (MaxSites - 1))
-	if e.Package == 0 {
+	cell, known := cellOf(k)
+	if !known {
 		return 0
 	}
-	c := &board.Cells[e.Base+uint64(k&(MaxSites-1))]
+	c := &board.Cells[cell]
 	bits |= Reached
 	for old := c.Bits; old&bits != bits; old = atomic.LoadUint32(&c.Bits) {
 		atomic.CompareAndSwapUint32(&c.Bits, old, old|bits)
 	}
+	atomic.AddUint32(&c.Visits, 1)
 	if open != 0 {
 		atomic.AddInt32(&c.Open, open)
 	}
 	return 0
+}
+
+func cellOf(k Key) (cell uint64, known bool) {
+	e := board.Find(k &^ (MaxSites - 1))
+	return e.Base + uint64(k&(MaxSites-1)), e.Package != 0
 }
 
 // Tick starts a function, or the body of a loop that is sure to end.

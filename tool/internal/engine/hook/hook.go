@@ -63,6 +63,9 @@ func Enter(k Key) bool { return hot(k) && on(k, 1) }
 //go:noinline
 func on(k Key, open int32) bool { return visit(k, 0, open) != 0 }
 
+// Probing reports whether the process is a probe, in which no mutant is on.
+func Probing() bool { return probing }
+
 // Flip negates v when the site's mutant is on.
 func Flip(k Key, v bool) bool { return v != On(k) }
 
@@ -122,7 +125,7 @@ func result(k Key, value []byte) {
 	visit(k, bits, -1)
 }
 
-// Cmp compares by the given truth table, or by the active variant's.
+// Cmp compares by the given truth table, or by the active variant's. The table may also name the kind of its operands.
 //
 //go:noinline
 func Cmp[T ordered](k Key, table uint32, a, b T) bool {
@@ -136,6 +139,9 @@ func Cmp[T ordered](k Key, table uint32, a, b T) bool {
 		outcome = Greater
 	}
 	if hot(k) {
+		if board.Probing == Sampling && table >= Signed {
+			sample(k, table&kinds, Pair{asNumber(table, a), asNumber(table, b)})
+		}
 		if variant := visit(k, outcome, 0); variant != 0 {
 			table = variant
 		}

@@ -13,7 +13,7 @@ func Open(ctx context.Context, c Config) (*Suite, error) {
 		return nil, err
 	}
 	for s.binary.usable() {
-		o, epoch, err := s.run(ctx, Trial{Probe: true, Verbose: true})
+		o, epoch, err := s.run(ctx, Trial{Probe: true, Sample: s.Values, Verbose: true})
 		switch {
 		case err != nil:
 			return nil, err
@@ -183,7 +183,7 @@ func (s *Suite) isSteady(ctx context.Context) (bool, error) {
 		}
 		return o, err
 	})
-	return err == nil && again.Passed && again.Cost.Ticks == s.whole.Cost.Ticks && slices.Equal(again.Seen, s.whole.Seen), err
+	return err == nil && again.Passed && again.Cost.Ticks == s.whole.Cost.Ticks && again.Seen.sameOutcomes(s.whole.Seen), err
 }
 
 // skipsMore reports whether a trial skipped a test that runs without a mutant.

@@ -24,6 +24,7 @@ type detection struct {
 	epoch   int
 	// The failure is repeated with the killer alone where that works, since that is quicker.
 	alone         bool
+	shownAlone    bool // and it did fail so
 	failures      int
 	suiteFailures int           // those of failures that were of the whole suite
 	repeatTime    time.Duration // what another failure would cost
@@ -60,7 +61,11 @@ func (s *Suite) hear(ctx context.Context, h *hearing) error {
 	if h.detection == nil {
 		return nil
 	}
-	return s.repeat(ctx, h, fewestFailures)
+	failures := fewestFailures
+	if d := h.detection; d.alone && d.outcome.Hang == "" {
+		failures = max(failures, d.failures+1) // a crash has been repeated already, but not by its test alone
+	}
+	return s.repeat(ctx, h, failures)
 }
 
 // challenge runs the whole suite against a mutant. It leaves the hearing open if the suite failed for another reason.
@@ -143,14 +148,14 @@ func (s *Suite) repeat(ctx context.Context, h *hearing, failures int) error {
 			return err
 		}
 		if !o.Passed && o.Reached {
-			if d.failures, d.repeatTime = d.failures+1, o.Cost.Wall; !d.alone {
+			if d.failures, d.repeatTime, d.shownAlone = d.failures+1, o.Cost.Wall, d.alone; !d.alone {
 				d.suiteFailures++
 			}
 			continue
 		}
 		h.doubtful = h.doubtful || d.racing
 		if d.alone { // it may trip over what an earlier test leaves behind
-			d.alone, d.failures, d.repeatTime = false, d.suiteFailures, d.outcome.Cost.Wall
+			d.alone, d.shownAlone, d.failures, d.repeatTime = false, false, d.suiteFailures, d.outcome.Cost.Wall
 			continue
 		}
 		s.mu.Lock()
@@ -164,7 +169,7 @@ func (s *Suite) repeat(ctx context.Context, h *hearing, failures int) error {
 }
 
 func (s *Suite) verdictOf(d *detection) *pb.Verdict {
-	v := &pb.Verdict{Status: pb.Status_KILLED, Killer: s.name(d.killer)}
+	v := &pb.Verdict{Status: pb.Status_KILLED, Killer: s.name(d.killer), KillerSuffices: d.shownAlone && d.outcome.Hang == ""}
 	if d.outcome.Hang != "" {
 		v.Status, v.Reason = pb.Status_TIMEOUT, string(d.outcome.Hang)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
@@ -34,7 +35,7 @@ func (s *Suite) describe(ctx context.Context, hearings []*hearing) error {
 // testsNear returns the tests that may run the code of some mutants. Each must then be probed alone, since a sync.Once
 // or a cache credits only the first test in a process. With few mutants, most tests can be ruled out in groups.
 func (s *Suite) testsNear(ctx context.Context, missed []*hearing) ([]*test, error) {
-	if s.plain || s.Indivisible || !s.healthOf(&s.binary).usable() {
+	if s.plain || s.Indivisible || s.OnlyKills || !s.healthOf(&s.binary).usable() {
 		return nil, nil
 	}
 	unusable := s.members(func(t *test) bool { return t.state == flaky || t.state == failing })
@@ -106,9 +107,30 @@ func (s *Suite) verdictOfMiss(ctx context.Context, h *hearing, probed []*test) (
 	case h.Switch.InfectionBits != 0:
 		v.Infection = pb.Infection_DIFFERED
 	}
+	if v.Status == pb.Status_SURVIVED && reached {
+		v.Compared = s.compared(h.Mutant)
+	}
 	slices.SortFunc(v.Tests, func(a, b *pb.Test) int { return cmp.Compare(a.Name, b.Name) })
 	v.Tests, v.TestCount = v.Tests[:min(len(v.Tests), merge.MaxTests)], uint32(len(v.Tests))
 	return v, nil
+}
+
+// compared returns what the first probe saw at a mutant's comparison, or nil.
+func (s *Suite) compared(m *Mutant) *pb.Compared {
+	if m.Switch.ComparisonSite == nil {
+		return nil
+	}
+	cell := m.Cell - m.Switch.Site + *m.Switch.ComparisonSite
+	bits, sample := s.whole.Seen.at(cell).Bits, s.whole.Samples[cell]
+	if bits&(hook.Less|hook.Equal|hook.Greater) == 0 || bits&hook.Unordered != 0 {
+		return nil
+	}
+	c := &pb.Compared{Less: bits&hook.Less != 0, Equal: bits&hook.Equal != 0, Greater: bits&hook.Greater != 0}
+	for _, pair := range sample.Pairs[:min(int(sample.Count), len(sample.Pairs))] {
+		c.Pairs = append(c.Pairs, &pb.Pair{Left: pair.Left, Right: pair.Right})
+	}
+	c.More, c.Lengths = sample.More != 0, sample.Kind == hook.Text
+	return c
 }
 
 func (s *Suite) everPasses(ctx context.Context, m *Mutant, t *test) (bool, error) {

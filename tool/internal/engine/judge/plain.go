@@ -27,7 +27,7 @@ func (r *Round) checkFailingTests(ctx context.Context) error {
 	}
 	if s.Plain != nil && s.backup == nil && len(broken) > 0 {
 		// Most often they simply fail, and one run shows it.
-		trial := Trial{Verbose: !s.quiet, Exclusive: true, Limit: Limit{Timeout: s.Timeout}}
+		trial := Trial{Only: s.Only, Verbose: !s.quiet, Exclusive: true, Limit: Limit{Timeout: s.Timeout}}
 		for _, t := range s.members(func(t *test) bool { return t.state == setAside }) {
 			trial.Skip = append(trial.Skip, t.name)
 		}

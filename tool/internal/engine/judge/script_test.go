@@ -50,6 +50,7 @@ type process struct {
 	Trial
 	outcome *Outcome
 	bits    map[uint32]uint32
+	visits  map[uint32]uint32
 	state   map[string]bool // what earlier tests of this process have left
 }
 
@@ -58,6 +59,7 @@ func (p *process) on(site uint32) bool { return p.visit(site, hook.Differs) }
 
 func (p *process) visit(site, bits uint32) bool {
 	p.bits[site] |= bits | hook.Reached
+	p.visits[site]++
 	active := p.Mutant != nil && p.Mutant.Cell == site
 	p.outcome.Reached = p.outcome.Reached || active
 	return active
@@ -107,7 +109,7 @@ func (s *script) Run(ctx context.Context, t Trial) (*Outcome, error) {
 		return nil, err
 	}
 	o := &Outcome{Passed: true, Reached: s.plain, Crowded: s.crowded && !t.Exclusive, Cost: Cost{Wall: time.Millisecond}}
-	p := &process{s, t, o, map[uint32]uint32{}, map[string]bool{}}
+	p := &process{s, t, o, map[uint32]uint32{}, map[uint32]uint32{}, map[string]bool{}}
 	for _, test := range s.tests {
 		if t.Only != nil && !slices.Contains(t.Only, test.name) || slices.Contains(t.Skip, test.name) {
 			continue
@@ -121,7 +123,7 @@ func (s *script) Run(ctx context.Context, t Trial) (*Outcome, error) {
 	}
 	for site := range uint32(len(s.mutants)) {
 		if t.Probe && p.bits[site] != 0 {
-			o.Seen = append(o.Seen, SeenCell{site, p.bits[site]})
+			o.Seen = append(o.Seen, SeenCell{site, p.bits[site], p.visits[site]})
 		}
 	}
 	if s.after != nil {

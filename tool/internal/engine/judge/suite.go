@@ -26,6 +26,12 @@ type Config struct {
 	Plain    Runner
 	Parallel int           // how many trials to have under way
 	Timeout  time.Duration // the binary's -timeout, or 0
+	// Only, if not nil, limits the suite to these top-level tests.
+	Only []string
+	// Values gives each survivor's verdict the numbers that its code compared. They can differ from run to run.
+	Values bool
+	// OnlyKills says that nobody asks which tests ran a missed mutant, which saves probing them one at a time.
+	OnlyKills bool
 	// SetAside, if not nil, says which tests the user has named as known failures.
 	SetAside func(name string) bool
 	// Indivisible says that single tests cannot be picked, as when the user's -run names subtests.
@@ -41,11 +47,12 @@ type Config struct {
 // A Suite is a package's tests, after they have been run without a mutant. Its methods must not be called concurrently.
 type Suite struct {
 	Config
-	whole  Outcome           // the usable tests together, without a mutant
-	skips  map[string]string // what they skip, with the reasons
-	second once[*Outcome]    // another probe of them
-	groups map[*test]*Outcome
-	backup *Suite // the plain one, once it is needed
+	whole      Outcome           // the usable tests together, without a mutant
+	skips      map[string]string // what they skip, with the reasons
+	second     once[*Outcome]    // another probe of them
+	rest, none once[*Outcome]    // see Divide
+	groups     map[*test]*Outcome
+	backup     *Suite // the plain one, once it is needed
 
 	diagnosing sync.Mutex // one failure is looked into at a time
 	auditing   sync.Mutex
@@ -108,6 +115,7 @@ func each[T any](ctx context.Context, s *Suite, items []T, f func(context.Contex
 // run completes a trial from what is known of the tests, and runs it. It also returns the epoch in which it began.
 func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err error) {
 	asked := t
+	t.Skip = slices.Clip(t.Skip)
 	t.Verbose = t.Verbose || s.SharesPorts && !t.Exclusive && !t.List // only then are skips printed
 	s.mu.Lock()
 	epoch, t.Limit.Timeout = s.epoch, s.Timeout
@@ -125,6 +133,9 @@ func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err er
 	s.mu.Unlock()
 	if s.whole.Passed {
 		t.Limit.Usual = &s.whole.Cost
+	}
+	if t.Only == nil {
+		t.Only = s.Only
 	}
 	o, err := s.Runner.Run(ctx, t)
 	if err != nil {
@@ -144,10 +155,10 @@ func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err er
 		}
 	}
 	switch {
-	case !o.Passed || epoch != s.epoch || t.List:
-	case t.Only == nil && t.Mutant == nil:
+	case !o.Passed || epoch != s.epoch || t.List || asked.Skip != nil:
+	case asked.Only == nil && t.Mutant == nil:
 		s.controls++
-	case t.Only == nil:
+	case asked.Only == nil:
 		s.mutantPasses++
 	case len(t.Only) == 1 && t.Mutant == nil:
 		s.byName[t.Only[0]].passes++

@@ -30,6 +30,7 @@ type Trial struct {
 	Skip    []string
 	List    bool // print the tests' names, and run none
 	Probe   bool // record which sites are reached
+	Sample  bool // in a probe, also record what is compared
 	Verbose bool
 	// Exclusive keeps every other trial of the run from running meanwhile.
 	Exclusive bool
@@ -51,9 +52,10 @@ type Outcome struct {
 	Output  string // the start of what it printed
 	Cost    Cost
 
-	Tests []string          // for a verbose trial or a list, in order
-	Skips map[string]string // for a verbose trial, each skipped test or subtest with its reason
-	Seen  Sighting          // for a probe
+	Tests   []string               // for a verbose trial or a list, in order
+	Skips   map[string]string      // for a verbose trial, each skipped test or subtest with its reason
+	Seen    Sighting               // for a probe
+	Samples map[uint32]hook.Sample // by cell
 }
 
 // Cost is what a trial used.
@@ -68,18 +70,25 @@ type Cost struct {
 type Sighting []SeenCell
 
 // A SeenCell is one site's part of a Sighting.
-type SeenCell struct{ Cell, Bits uint32 }
+type SeenCell struct{ Cell, Bits, Visits uint32 }
 
-func (s Sighting) bits(m *Mutant) uint32 {
-	if i, ok := slices.BinarySearchFunc(s, m.Cell, func(c SeenCell, cell uint32) int { return cmp.Compare(c.Cell, cell) }); ok {
-		return s[i].Bits
+func (s Sighting) of(m *Mutant) SeenCell { return s.at(m.Cell) }
+
+func (s Sighting) at(cell uint32) SeenCell {
+	if i, ok := slices.BinarySearchFunc(s, cell, func(c SeenCell, cell uint32) int { return cmp.Compare(c.Cell, cell) }); ok {
+		return s[i]
 	}
-	return 0
+	return SeenCell{}
 }
 
-func (s Sighting) reaches(m *Mutant) bool { return s.bits(m) != 0 }
+// sameOutcomes reports whether two probes saw the same bits at the same sites.
+func (s Sighting) sameOutcomes(other Sighting) bool {
+	return slices.EqualFunc(s, other, func(a, b SeenCell) bool { return a.Cell == b.Cell && a.Bits == b.Bits })
+}
+
+func (s Sighting) reaches(m *Mutant) bool { return s.of(m).Bits != 0 }
 
 // infects reports whether the mutant may have given another value than the original did.
 func (s Sighting) infects(m *Mutant) bool {
-	return s.bits(m)&cmp.Or(m.Switch.InfectionBits, hook.Reached) != 0
+	return s.of(m).Bits&cmp.Or(m.Switch.InfectionBits, hook.Reached) != 0
 }

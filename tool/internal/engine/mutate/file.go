@@ -15,17 +15,20 @@ import (
 type file struct {
 	*unit
 	Source
-	tree        *ast.File
-	lines       *token.File
-	generated   bool
-	directives  []directive
-	usage       *usage
-	mutants     []*pb.Mutant
-	firstMutant int // where those of the declaration being walked start
-	edits       []edit
-	tooDeep     token.Pos
-	racing      bool                             // the declaration being walked races the clock
-	constantsIn map[ast.Node]map[string]ast.Expr // a switch's cases or a map's keys, by value
+	tree            *ast.File
+	lines           *token.File
+	generated       bool
+	directives      []directive
+	usage           *usage
+	sizes           map[types.Object]bool // the variables that only feed a capacity
+	mutants         []*pb.Mutant
+	firstMutant     int // where those of the declaration being walked start
+	edits           []edit
+	tooDeep         token.Pos
+	racing          bool // the declaration being walked races the clock
+	sharing         bool // it writes state that outlasts a test
+	comparisonSites map[ast.Node]uint32
+	constantsIn     map[ast.Node]map[string]ast.Expr // a switch's cases or a map's keys, by value
 }
 
 // place is a node as a mutator sees it.
@@ -43,6 +46,7 @@ func (f *file) mutate() (err error) {
 		return err
 	}
 	f.usage, f.constantsIn = f.findUsage(), map[ast.Node]map[string]ast.Expr{}
+	f.sizes, f.comparisonSites = f.findSizes(), map[ast.Node]uint32{}
 	for _, decl := range f.tree.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
@@ -75,7 +79,7 @@ func (f *file) walk(function string, decl ast.Node, stack ...ast.Node) {
 	if !inScope && !repeatable(function) {
 		return
 	}
-	f.racing = f.racesClock(decl)
+	f.racing, f.sharing = f.racesClock(decl), f.writesSharedState(decl)
 	p := &place{file: f, function: function}
 	if i := slices.IndexFunc(f.broken, func(pos token.Pos) bool { return decl.Pos() <= pos && pos <= decl.End() }); i >= 0 {
 		if inScope {

@@ -41,6 +41,7 @@ type Options struct {
 	Mutators    []string // none means the defaults
 	AllVariants bool
 	IgnoreCalls []string
+	Probes      bool // plant coverage probes in whole files too
 	Function    *regexp.Regexp
 	Keep        func(id string) bool // nil keeps all
 }
@@ -59,16 +60,19 @@ type Output struct {
 type unit struct {
 	Input
 	Options
-	mutators []mutator
-	fset     *token.FileSet
-	pkg      *types.Package
-	info     *types.Info
-	errors   []error
-	broken   []token.Pos
-	seen     map[string]int // occurrences, for ids
-	ruleFor  map[string]noiseRule
-	sites    uint32
-	ticks    uint64
+	mutators      []mutator
+	fset          *token.FileSet
+	pkg           *types.Package
+	info          *types.Info
+	errors        []error
+	broken        []token.Pos
+	seen          map[string]int // occurrences, for ids
+	ruleFor       map[string]noiseRule
+	sites         uint32
+	bodies        map[types.Object]*ast.FuncDecl
+	wrappers      map[types.Object]bool // whether each function that was asked about only logs
+	variableTypes map[types.Type]bool
+	ticks         uint64
 }
 
 // Package mutates one package.
@@ -79,6 +83,7 @@ func Package(in Input, opts Options) (*Output, error) {
 	}
 	u := &unit{Input: in, Options: opts, mutators: chosen, fset: token.NewFileSet(), seen: map[string]int{}, ruleFor: map[string]noiseRule{}}
 	files := u.check()
+	u.bodies, u.wrappers = u.findBodies(files), map[types.Object]bool{}
 	out := &Output{Catalogue: &pb.Catalogue{ImportPath: in.ImportPath}, Rewritten: map[string][]byte{}, Types: u.pkg, Errors: u.errors}
 	for _, f := range files {
 		if !f.Mutable {

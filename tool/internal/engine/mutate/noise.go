@@ -26,6 +26,11 @@ func (p *place) ignoreReason(x fault) string {
 	return cmp.Or(x.noise, p.noise())
 }
 
+const (
+	logging      = "logging"
+	capacityHint = "capacity hint"
+)
+
 // A noiseRule matches calls by "importpath.Func" or "importpath.Type.Method".
 type noiseRule struct {
 	reason string
@@ -40,13 +45,13 @@ var noiseRules = sync.OnceValue(func() []noiseRule {
 		writes  = `Print|Log|Trace|Debug|Info|Warn|Error|Fatal|Panic|DPanic|Exit|Msg|Send|With|V$|Str|Int|Uint|Float|Bool|Dur|Time|Any|Err$`
 	)
 	return []noiseRule{
-		{"logging", re(`^(` + loggers + `)\.(\w+\.)?(` + writes + `)\w*$`), re(`\.(Fatal|Panic|DPanic|Exit)\w*$`)},
+		{logging, re(`^(` + loggers + `)\.(\w+\.)?(` + writes + `)\w*$`), re(`\.(Fatal|Panic|DPanic|Exit)\w*$`)},
 		{"metrics", re(`^(expvar|github\.com/prometheus/client_golang/prometheus(/promauto)?|go\.opentelemetry\.io/otel/metric|go\.opencensus\.io/stats)\.[\w.]+$`), nil},
 		{"tracing", re(`^(runtime/trace|golang\.org/x/net/trace|go\.opentelemetry\.io/otel/(trace|attribute)|go\.opencensus\.io/trace|github\.com/opentracing/opentracing-go)\.[\w.]+$`), nil},
 		{"flag definition", re(`^(flag|github\.com/spf13/pflag)\.(FlagSet\.)?(Bool|Int|Uint|Float|String|Duration|Count|IP|Bytes|Text)\w*$`), nil},
 		{"sleep or timeout", re(`^(time\.(Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|(Timer|Ticker)\.Reset)|context\.WithTimeout(Cause)?)$`), re(`\.(AfterFunc|Reset|WithTimeout\w*)$`)},
 		{"object pool", re(`^sync\.Pool\.Put$`), nil},
-		{"capacity hint", re(`^(strings\.Builder\.Grow|bytes\.Buffer\.Grow|slices\.Grow|bufio\.New(Reader|Writer)Size)$`), nil},
+		{capacityHint, re(`^(strings\.Builder\.Grow|bytes\.Buffer\.Grow|slices\.Grow|bufio\.New(Reader|Writer)Size)$`), nil},
 	}
 })
 
@@ -62,7 +67,7 @@ func (p *place) noise() string {
 		switch n := q.parent().(type) {
 		case *ast.CallExpr:
 			if p.isCapacity(n, q.node) {
-				return "capacity hint"
+				return capacityHint
 			}
 			if reason, _ := p.noisyCall(n); reason != "" || p.callee(n) != nil && !p.onlyComputes(n) {
 				return reason
@@ -76,6 +81,11 @@ func (p *place) noise() string {
 				return ""
 			}
 			return p.noisyStatements(n.Body.List)
+		case *ast.AssignStmt, *ast.ValueSpec:
+			if p.sizes[p.target(n)] {
+				return capacityHint
+			}
+			return ""
 		case ast.Expr:
 		default:
 			return ""
@@ -86,6 +96,10 @@ func (p *place) noise() string {
 // noisyStatements returns a reason if all that the statements do is noise.
 func (f *file) noisyStatements(list []ast.Stmt) (reason string) {
 	for _, s := range list {
+		if f.sizes[f.target(s)] && !f.mayWrite(s) {
+			reason = capacityHint
+			continue
+		}
 		var call *ast.CallExpr
 		switch s := s.(type) {
 		case *ast.ExprStmt:
@@ -121,7 +135,10 @@ func (f *file) noisyCall(call *ast.CallExpr) (reason string, needed bool) {
 	if slices.ContainsFunc(f.IgnoreCalls, func(glob string) bool { ok, _ := path.Match(glob, name); return ok }) {
 		return "ignored call", false
 	}
-	if f.callee(call).Pkg() == f.pkg { // to a logging library, logging is the job
+	if fn := f.callee(call); fn.Pkg() == f.pkg { // to a logging library, logging is the job
+		if f.isLoggingWrapper(fn) {
+			return logging, false
+		}
 		return "", false
 	}
 	rule, ok := f.ruleFor[name]

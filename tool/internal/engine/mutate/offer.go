@@ -53,7 +53,8 @@ func (p *place) offer(s site) {
 		index, key := p.newSite()
 		s.wire(key)
 		for i, m := range live {
-			m.Switch = &pb.Switch{Site: index, Variant: max(faults[i].variant, 1), InfectionBits: faults[i].infection, OnlyReach: s.onlyReach, RacesClock: p.racing}
+			m.Switch = p.newSwitch(index, max(faults[i].variant, 1), faults[i].infection)
+			m.Switch.OnlyReach = s.onlyReach
 		}
 		return
 	}
@@ -70,7 +71,14 @@ func (p *place) offer(s site) {
 		}
 		index, key := p.newSite()
 		wire(key)
-		m.Switch = &pb.Switch{Site: index, Variant: 1, InfectionBits: infection, RacesClock: p.racing}
+		m.Switch = p.newSwitch(index, 1, infection)
+	}
+}
+
+func (p *place) newSwitch(site, variant, infection uint32) *pb.Switch {
+	return &pb.Switch{
+		Site: site, Variant: variant, InfectionBits: infection,
+		RacesClock: p.racing, WritesSharedState: p.sharing, ComparisonSite: p.comparisonSite(),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 //	x := f()   becomes   if On(k) { panic(0) }; x := f()
 var coverageProbe = mutator{name: account.ProbeMutator, last: true, visit: func(p *place) {
 	s, ok := p.node.(ast.Stmt)
-	if !ok || len(p.Lines) == 0 || !p.inStatementList() || !p.predeclared("panic") {
+	if !ok || len(p.Lines) == 0 && !p.Probes || !p.inStatementList() || !p.predeclared("panic") {
 		return
 	}
 	end := ownEnd(s)

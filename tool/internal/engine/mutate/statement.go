@@ -1,9 +1,13 @@
 package mutate
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
+
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
 
 var statement = mutator{name: "statement", visit: func(p *place) {
@@ -41,9 +45,37 @@ func (p *place) offerRemoval(extra bool, statements ...ast.Node) {
 	} else if _, labelled := p.parent().(*ast.LabeledStmt); labelled {
 		x.text = "{}"
 	}
+	changes := p.changesValue()
+	if changes != "" {
+		x.infection = hook.IsTrue
+	}
 	p.offer(site{node: p.node, faults: []fault{x}, wire: func(key string) {
-		p.wrap(x.from, x.to, "if !"+h+"On("+key+") { ", " }")
+		if changes == "" {
+			p.wrap(x.from, x.to, "if !"+h+"On("+key+") { ", " }")
+		} else {
+			p.wrap(x.from, x.to, fmt.Sprintf("if !%[1]sEnter(%[2]s) { if %[1]sProbing() { %[1]sLeave(%[2]s, %[3]s) }; ", h, key, changes), " }")
+		}
 	}})
+}
+
+// changesValue returns a condition that holds unless the node, a simple assignment, writes the value that is already there.
+// It returns "" for any other node, and where equal values can still be told apart.
+//
+//	x = v   becomes   if !Enter(k) { if Probing() { Leave(k, x != v) }; x = v }
+func (p *place) changesValue() string {
+	s, ok := p.node.(*ast.AssignStmt)
+	if !ok || s.Tok != token.ASSIGN || len(s.Lhs) != 1 {
+		return ""
+	}
+	target, value := s.Lhs[0], s.Rhs[0]
+	_, element := ast.Unparen(target).(*ast.IndexExpr) // setting a map's element also adds its key
+	if element || p.info.Types[target].Type == nil || !isPath(target) || !isPath(value) && p.info.Types[value].Value == nil {
+		return ""
+	}
+	if !p.info.Types[value].IsNil() && !p.is(target, types.IsBoolean|types.IsInteger|types.IsString) {
+		return ""
+	}
+	return flatten(p.text(target)) + " != (" + flatten(p.text(value)) + ")"
 }
 
 func (p *place) neverRun(from, to token.Pos) string {

@@ -56,6 +56,10 @@ func (b *board) set(s *Switched, t judge.Trial) {
 	}
 	b.Probing = 1
 	clear(b.Cells[:s.cells])
+	if t.Sample {
+		b.Probing = hook.Sampling
+		clear(b.Samples[:min(s.cells, hook.MaxSamples)])
+	}
 	if b.indexed != s {
 		if b.indexed != nil {
 			clear(b.Index[:])
@@ -100,7 +104,13 @@ func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
 			c.Bits = ^uint32(0) // the original panicked where a mutant might not
 		}
 		if c.Bits != 0 {
-			o.Seen = append(o.Seen, judge.SeenCell{Cell: uint32(i), Bits: c.Bits})
+			o.Seen = append(o.Seen, judge.SeenCell{Cell: uint32(i), Bits: c.Bits, Visits: c.Visits})
+		}
+		if t.Sample && c.Bits != 0 && i < hook.MaxSamples && b.Samples[i].Count > 0 {
+			if o.Samples == nil {
+				o.Samples = map[uint32]hook.Sample{}
+			}
+			o.Samples[uint32(i)] = b.Samples[i]
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (p *Plain) Run(ctx context.Context, t judge.Trial) (*judge.Outcome, error) 
 }
 
 func (p *Plain) build(ctx context.Context, seat *Seat, binary *program, mutated bool) (rejected string, err error) {
-	defer func(began time.Time) { timing.Add(ctx, "plain build", time.Since(began)) }(time.Now())
+	defer func(began time.Time) { timing.Add(ctx, "building a mutant by itself", time.Since(began)) }(time.Now())
 	r, err := seat.Run(ctx, Process{Args: p.Build(binary.path), Env: binary.env, Dir: p.Dir})
 	switch {
 	case err != nil:

@@ -146,15 +146,15 @@ func fill(o *judge.Outcome, seat *Seat, trial judge.Trial, r *Result) {
 func phase(t judge.Trial, o *judge.Outcome) string {
 	switch {
 	case t.Probe:
-		return "probe"
+		return "tests, to see what code they run"
 	case t.Mutant == nil:
-		return "control"
+		return "tests without a mutant, to rule out chance"
 	case o.Passed:
-		return "mutant passes"
+		return "tests that pass with a mutant"
 	case o.Hang == "":
-		return "mutant fails"
+		return "tests that fail with a mutant"
 	}
-	return "mutant hangs"
+	return "tests that hang with a mutant"
 }
 
 func (t *Tests) note(seat *Seat, trial judge.Trial, r *Result, log string) (err error) {

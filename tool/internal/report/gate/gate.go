@@ -16,6 +16,7 @@ type Limits struct {
 	Total        *float64
 	Average      *float64
 	File         *float64
+	Covered      *float64 // like Total, for the mutants that tests run
 	MaxSurvivors *int
 }
 
@@ -50,12 +51,18 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 	}
 	if report.GetShard().GetCount() > 1 {
 		// Part of the mutants can prove that too many were missed, but not that a score is low.
-		for _, limit := range []**float64{&limits.Total, &limits.Average, &limits.File} {
+		for _, limit := range []**float64{&limits.Total, &limits.Average, &limits.File, &limits.Covered} {
 			if *limit != nil && **limit < 100 {
 				*limit = nil
 			}
 		}
 		out.Notes = append(out.Notes, "one shard cannot pass a gate: 'mutcone report merge' checks the gates on all of them")
+	}
+	if sample := report.Sample; sample.GetTested() > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("the gates were checked on the %d of %s that the budget lasted for", sample.Tested, Plural(sample.Of, "mutant")))
+	}
+	if limits.Covered != nil && s.all.Covered().Scored() == 0 && s.all.Scored() > 0 {
+		out.Notes = append(out.Notes, prefix+"covered has nothing to check: no test runs any of this code")
 	}
 	if reason != "" {
 		out.Failures = append(out.Failures, "no gate passes: "+reason)
@@ -67,6 +74,7 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 		{"total", s.total(limits.Total)},
 		{"average", s.average(limits.Average)},
 		{"file", s.file(limits.File)},
+		{"covered", s.covered(limits.Covered)},
 		{"max-survivors", s.survivors(limits.MaxSurvivors)},
 	} {
 		if check[1] != "" {
@@ -80,6 +88,9 @@ func Check(report *pb.Report, full, diff Limits) Outcome {
 func TestsFail(report *pb.Report) bool {
 	return slices.ContainsFunc(report.Problems, func(p *pb.Problem) bool { return p.Kind == pb.Problem_FAILING })
 }
+
+// RanOut reports whether a run's budget ended before it had tested anything.
+func RanOut(report *pb.Report) bool { return report.Sample != nil && report.Sample.Tested == 0 }
 
 type fileScore struct {
 	path string
@@ -108,7 +119,9 @@ func (s scores) unfit(report *pb.Report) string {
 		return fmt.Sprintf("mutcone could not decide %s", Plural(undecided, "mutant"))
 	case report.Incomplete:
 		return "the run was stopped early; run it again to finish"
-	case s.all.Scored() == 0 && report.Diff == nil && report.Shard == nil:
+	case RanOut(report):
+		return "the budget ran out before any mutant was tested; give the run more time"
+	case s.all.Scored()+s.all[pb.Status_ACCEPTED] == 0 && report.Diff == nil && report.Shard == nil && report.Retest == nil:
 		return "no mutant was tested; check the packages, --include and --exclude"
 	}
 	return ""
@@ -140,6 +153,17 @@ func (s scores) total(limit *float64) string {
 		return Tally{pb.Status_KILLED: s.all.Detected() + n, pb.Status_SURVIVED: s.all.Missed() - n}.Score() >= *limit
 	})
 	return fmt.Sprintf("the score is %s; detect %s. %s", below(s.all.Score(), *limit), Plural(more, "more mutant"), s.mostMissed())
+}
+
+func (s scores) covered(limit *float64) string {
+	covered := scores{all: s.all.Covered()}
+	for _, file := range s.files {
+		covered.files = append(covered.files, fileScore{file.path, file.Covered()})
+	}
+	if failure := covered.total(limit); failure != "" {
+		return "of the code that tests run, " + failure
+	}
+	return ""
 }
 
 func (s scores) average(limit *float64) string {

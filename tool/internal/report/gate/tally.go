@@ -8,7 +8,7 @@ import (
 )
 
 // Tally counts mutants by status. Those of an estimate count as STATUS_UNSPECIFIED.
-type Tally [pb.Status_ERROR + 1]int
+type Tally [pb.Status_ACCEPTED + 1]int
 
 // Count tallies the mutants of some files.
 func Count(files ...*pb.File) Tally {
@@ -42,6 +42,12 @@ func (t Tally) Missed() int {
 
 // Scored counts the mutants in the score.
 func (t Tally) Scored() int { return t.Detected() + t.Missed() }
+
+// Covered returns the tally of the mutants that tests run.
+func (t Tally) Covered() Tally {
+	t[pb.Status_NOT_COVERED] = 0
+	return t
+}
 
 // Score is the percentage of the scored mutants that were detected, as it is printed; 100 if there are none.
 func (t Tally) Score() float64 { return round(t.exact()) }

@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
+	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
 // Shards joins the reports of all the shards of one run into the report that the run would have given unsharded.
@@ -23,6 +24,7 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 	whole := WithFiles(first, nil)
 	whole.Shard = nil
 	seen := map[uint32]bool{}
+	sampled := false
 	var accounts [][]*pb.ChangedLines
 	sources := map[string][]byte{}
 	for _, shard := range shards {
@@ -40,6 +42,7 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 		seen[index] = true
 		whole.Incomplete = whole.Incomplete || shard.Incomplete
 		whole.Files = append(whole.Files, shard.Files...)
+		sampled = sampled || shard.Sample != nil
 		whole.Problems = append(whole.Problems, shard.Problems...)
 		whole.Notes = append(whole.Notes, shard.Notes...)
 		accounts = append(accounts, shard.Diff.GetAccount())
@@ -53,7 +56,9 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 			return nil, fmt.Errorf("shard %d of %d is missing: run with --shard %[1]d/%[2]d, or copy its shard_%[1]d folder beside the others", index, count)
 		}
 	}
-	whole.Files = JoinFiles(whole.Files)
+	if whole.Files = JoinFiles(whole.Files); sampled {
+		whole.Sample = joinSamples(shards)
+	}
 	whole.Problems = Problems(whole.Problems)
 	whole.Notes = account.Notes(whole.Notes)
 	if first.Diff != nil {
@@ -62,6 +67,22 @@ func Shards(shards []*pb.Report) (*pb.Report, error) {
 	}
 	whole.Cache = JoinCaches(whole.Files, shards...)
 	return whole, nil
+}
+
+// joinSamples adds up what the shards have tested. One that tested nothing in its time leaves the whole unknown.
+func joinSamples(shards []*pb.Report) *pb.Sample {
+	whole := &pb.Sample{}
+	for _, shard := range shards {
+		sample := shard.Sample
+		if sample == nil {
+			tested := uint32(gate.Count(shard.Files...).Scored())
+			sample = &pb.Sample{Tested: tested, Of: tested}
+		} else if sample.Tested == 0 {
+			return &pb.Sample{}
+		}
+		whole.Tested, whole.Of = whole.Tested+sample.Tested, whole.Of+sample.Of
+	}
+	return whole
 }
 
 // differ names what shows that b is not of the same run as a. It adds b's files to sources.
@@ -92,7 +113,7 @@ func differ(a, b *pb.Report, sources map[string][]byte) string {
 // A file that the run does not have stays if keep says so.
 func Fold(main, run *pb.Report, keep func(*pb.File) bool) *pb.Report {
 	folded := WithFiles(run, nil)
-	folded.Diff, folded.Narrowed, folded.Runs = nil, false, nil
+	folded.Diff, folded.Narrowed, folded.Runs, folded.Sample, folded.Retest = nil, false, nil, nil, nil
 	if run.Diff != nil {
 		folded.Notes, run = main.GetNotes(), asOfFullRun(run)
 	}
@@ -195,6 +216,6 @@ func WithFiles(r *pb.Report, files []*pb.File) *pb.Report {
 	return &pb.Report{
 		FormatVersion: FormatVersion, Files: files, Problems: slices.Clone(r.Problems), Diff: r.Diff, Shard: r.Shard,
 		Commit: r.Commit, Incomplete: r.Incomplete, Settings: r.Settings, Estimate: r.Estimate, Narrowed: r.Narrowed,
-		Cache: r.Cache, Notes: slices.Clone(r.Notes), Baseline: r.Baseline, Runs: r.Runs,
+		Cache: r.Cache, Notes: slices.Clone(r.Notes), Baseline: r.Baseline, Runs: r.Runs, Sample: r.Sample, Retest: r.Retest,
 	}
 }

@@ -5,6 +5,7 @@ package merge
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -12,6 +13,9 @@ import (
 
 // MaxTests is how many of the tests that ran a mutant its verdict names.
 const MaxTests = 10
+
+// MaxPairs is how many of the pairs that a survivor's code compared its verdict holds.
+const MaxPairs = 4
 
 // Detected reports whether the tests noticed a mutant. The verdict may be nil.
 func Detected(v *pb.Verdict) bool {
@@ -40,7 +44,7 @@ func Verdicts(a, b *pb.Verdict) *pb.Verdict {
 		Reason:    cmp.Or(a.Reason, b.Reason),
 	}
 	if a.Status == pb.Status_SURVIVED {
-		folded.Infection = infection(a.Infection, b.Infection)
+		folded.Infection, folded.Compared = infection(a.Infection, b.Infection), compared(a.Compared, b.Compared)
 	}
 	return folded
 }
@@ -72,6 +76,23 @@ func infection(a, b pb.Infection) pb.Infection {
 		return pb.Infection_DIFFERED
 	default:
 		return pb.Infection_INFECTION_UNSPECIFIED
+	}
+}
+
+// compared is nil unless both are known, since "never equal" must hold for all the tests.
+func compared(a, b *pb.Compared) *pb.Compared {
+	if a == nil || b == nil {
+		return nil
+	}
+	pairs := slices.Concat(a.Pairs, b.Pairs)
+	order := func(x, y *pb.Pair) int {
+		return cmp.Or(cmp.Compare(math.Abs(x.Left-x.Right), math.Abs(y.Left-y.Right)), cmp.Compare(x.Left, y.Left), cmp.Compare(x.Right, y.Right))
+	}
+	slices.SortFunc(pairs, order)
+	pairs = slices.CompactFunc(pairs, func(x, y *pb.Pair) bool { return order(x, y) == 0 })
+	return &pb.Compared{
+		Less: a.Less || b.Less, Equal: a.Equal || b.Equal, Greater: a.Greater || b.Greater, Lengths: a.Lengths || b.Lengths,
+		Pairs: pairs[:min(len(pairs), MaxPairs)], More: a.More || b.More || len(pairs) > MaxPairs,
 	}
 }
 

@@ -36,7 +36,6 @@ type Meter struct {
 
 	mu      sync.Mutex
 	started time.Time
-	first   time.Time // of the first verdict; the builds before it say nothing of the pace
 	planned int
 	judged  int
 	tally   gate.Tally
@@ -98,9 +97,7 @@ func (m *Meter) Planned(mutants int) {
 func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.judged++; m.judged == 1 {
-		m.first = time.Now()
-	}
+	m.judged++
 	m.tally[verdict.Status]++
 	if m.live() && !m.comparing && verdict.Status == pb.Status_SURVIVED && mutant.Mutator != account.ProbeMutator {
 		m.println(render.Brief(file, merge.WithVerdict(mutant, verdict), render.Options{Color: m.screen.Color}))
@@ -143,11 +140,6 @@ func (m *Meter) status() string {
 	if m.judged == 0 {
 		return fmt.Sprintf("Building and probing the tests, %s", elapsed)
 	}
-	line := fmt.Sprintf("%d/%d mutants: %d detected, %d missed, %s", m.judged, m.planned, m.tally.Detected(), m.tally.Missed(), elapsed)
-	// Code that no test runs is settled in no time, so it would flatter the pace.
-	if tested, spent := m.judged-m.tally[pb.Status_NOT_COVERED], time.Since(m.first); tested > 1 && spent >= time.Second {
-		left := spent / time.Duration(tested-1) * time.Duration(m.planned-m.judged)
-		line += fmt.Sprintf(", about %s left", max(left.Round(time.Second), time.Second))
-	}
-	return line
+	// The time left is not shown. It depends on tests that have not been built yet, and on how many mutants will need them.
+	return fmt.Sprintf("%d/%d mutants: %d detected, %d missed, %s", m.judged, m.planned, m.tally.Detected(), m.tally.Missed(), elapsed)
 }

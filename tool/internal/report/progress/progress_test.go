@@ -29,7 +29,7 @@ func play(t *testing.T, width func() int) string {
 }
 
 func TestPipe(t *testing.T) {
-	want := "Testing 10 mutants.\n3/10 mutants: 2 detected, 1 missed, 15s, about 52s left\nmutcone: TestA fails:\n\\::error::\\x1b[2J\n"
+	want := "Testing 10 mutants.\n3/10 mutants: 2 detected, 1 missed, 15s\nmutcone: TestA fails:\n\\::error::\\x1b[2J\n"
 	if got := play(t, nil); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}

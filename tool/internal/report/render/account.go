@@ -43,7 +43,10 @@ var headings = map[pb.ChangedLines_Outcome]string{
 
 // settled returns a report's account. Where the report lacks some mutants, it cannot tell which lines have none.
 func settled(report *pb.Report) []*pb.ChangedLines {
-	partial := report.Incomplete || report.Shard.GetCount() > 1
+	if report.Retest != nil {
+		return account.Unbuilt(report.Diff.GetAccount()) // The run before it has given the rest.
+	}
+	partial := report.Incomplete || report.Sample != nil || report.Shard.GetCount() > 1
 	return slices.DeleteFunc(slices.Clone(report.Diff.GetAccount()), func(entry *pb.ChangedLines) bool {
 		return partial && entry.Outcome == pb.ChangedLines_NO_MUTANT
 	})
@@ -113,10 +116,10 @@ func accountSums(report *pb.Report) (lines []string) {
 	if parts != nil {
 		lines = append(lines, "Changed lines: "+strings.Join(parts, ", ")+".")
 	}
-	if comparison := report.Diff.GetComparison(); comparison != nil && !report.Estimate {
+	if comparison := report.Diff.GetComparison(); comparison != nil && !report.Estimate && report.Retest == nil {
 		lost := 0
-		for f := range findings(report.Files...) {
-			if f.BaseKiller != nil {
+		for m := range mutantsOf(report.Files...) {
+			if m.BaseKiller != nil && gate.IsMissed(m.status()) {
 				lost++
 			}
 		}

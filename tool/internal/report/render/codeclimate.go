@@ -17,16 +17,20 @@ var codeClimateSeverity = map[pb.Status]string{
 }
 
 // writeCodeClimate prints Code Climate issues as one array, which is GitLab's code quality report.
-func writeCodeClimate(w *bufio.Writer, report *pb.Report, _ Options) error {
+func writeCodeClimate(w *bufio.Writer, report *pb.Report, o Options) error {
 	fmt.Fprint(w, "[")
 	i := 0
-	for f := range findings(report.Files...) {
-		start, end := f.span()
+	for f := range findingsOf(report, o).all {
+		start, end := f.lead.span()
+		severity := codeClimateSeverity[f.lead.status()]
+		if f.Kind.IsMinor() {
+			severity = "info"
+		}
 		err := writeValue(w, separator(i), object{
 			"type": "issue", "categories": []string{"Bug Risk"}, "engine_name": "mutcone",
-			"check_name": "mutcone/" + ruleID(f.status()), "severity": codeClimateSeverity[f.status()],
-			"description": f.sentence(), "fingerprint": f.Id,
-			"location": object{"path": f.file.Path, "lines": object{"begin": start.Line, "end": end.Line}},
+			"check_name": "mutcone/" + ruleID(f.lead.status()), "severity": severity,
+			"description": f.sentence(), "fingerprint": f.Lead.Id,
+			"location": object{"path": f.File.Path, "lines": object{"begin": start.Line, "end": end.Line}},
 		})
 		if err != nil {
 			return err

@@ -1,230 +1,207 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
-	"path"
+	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/report/account"
+	"github.com/mutcone/mutcone/tool/internal/report/finding"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 )
 
-// finding is a mutant in its file, and the words that all formats use for it.
-type finding struct {
-	*pb.Mutant
-	file   *pb.File
-	source *source
+// topFindings is how many findings a reviewer is shown at once.
+const topFindings = 10
+
+// A Finding is a finding, and the words that all formats use for it. Its methods return text that has been made Plain.
+type Finding struct {
+	*finding.Finding
+	lead     mutant
+	settings *pb.Settings
+	tests    *finding.Locator
 }
 
-// mutantsOf yields every mutant of the files.
-func mutantsOf(files ...*pb.File) iter.Seq[finding] {
-	return func(yield func(finding) bool) {
-		for _, file := range files {
-			source := newSource(file.Source)
-			for _, mutant := range file.Mutants {
-				if !yield(finding{mutant, file, source}) {
-					return
-				}
-			}
+// findings holds a report's, the most important first.
+type findings struct {
+	ranked   []*finding.Finding
+	settings *pb.Settings
+	tests    *finding.Locator
+	sources  map[*pb.File]*source
+}
+
+func findingsOf(report *pb.Report, o Options) findings {
+	return findings{finding.All(report.Files...), report.Settings, finding.NewLocator(o.Checkout), map[*pb.File]*source{}}
+}
+
+// findingsIn returns, for the formats that list mutants, the finding that each missed one of a file is part of.
+func findingsIn(file *pb.File, settings *pb.Settings, tests *finding.Locator) map[*pb.Mutant]Finding {
+	byMutant := map[*pb.Mutant]Finding{}
+	for f := range (findings{finding.All(file), settings, tests, map[*pb.File]*source{}}).all {
+		for _, m := range f.Mutants {
+			byMutant[m] = f
 		}
 	}
+	return byMutant
 }
 
-// findings yields the mutants that the user has to act on.
-func findings(files ...*pb.File) iter.Seq[finding] {
-	return func(yield func(finding) bool) {
-		for f := range mutantsOf(files...) {
-			if (gate.IsMissed(f.status()) || f.status() == pb.Status_ERROR) && !yield(f) {
-				return
-			}
+// Findings returns a report's first n findings, how many of them are the top ones, and how many there are in all.
+func Findings(report *pb.Report, o Options, n int) (first []Finding, top, total int) {
+	all := findingsOf(report, o)
+	return all.first(n), min(n, all.countTop(o, topFindings)), len(all.ranked)
+}
+
+func (fs findings) all(yield func(Finding) bool) {
+	for _, f := range fs.ranked {
+		if fs.sources[f.File] == nil {
+			fs.sources[f.File] = newSource(f.File.Source)
 		}
-	}
-}
-
-// mostUrgent returns up to n findings, and how many there are. Code that no test runs comes last, since a coverage
-// report shows that too.
-func mostUrgent(report *pb.Report, n int) (first []finding, total int) {
-	groups := map[pb.Status][]finding{}
-	for f := range findings(report.Files...) {
-		total++
-		if len(groups[f.status()]) < n {
-			groups[f.status()] = append(groups[f.status()], f)
-		}
-	}
-	for _, status := range []pb.Status{pb.Status_ERROR, pb.Status_SURVIVED, pb.Status_FLAKY, pb.Status_NOT_COVERED} {
-		first = append(first, groups[status]...)
-	}
-	return first[:min(len(first), n)], total
-}
-
-func (f finding) status() pb.Status { return f.GetVerdict().GetStatus() }
-
-func statusName(status pb.Status) string {
-	if status == pb.Status_STATUS_UNSPECIFIED {
-		return "untested"
-	}
-	return strings.ReplaceAll(strings.ToLower(status.String()), "_", " ")
-}
-
-func (f finding) place() string { return fmt.Sprintf("%s:%d:%d", f.file.Path, f.Line, f.Column) }
-
-// span runs from where the mutant is shown, which in a diff run is on a changed line, to its end.
-func (f finding) span() (start, end position) {
-	shown := f.source.offset(int(f.Line), int(f.Column))
-	return f.source.position(shown), f.source.position(max(shown, int(f.End)))
-}
-
-// title is, for one, "survived: comparison in InRange".
-func (f finding) title() string {
-	title := statusName(f.status()) + ": " + f.Mutator
-	if f.Function != "" {
-		title += " in " + f.Function
-	}
-	return f.lost(title)
-}
-
-// lost marks the words about a lost kill as such.
-func (f finding) lost(words string) string {
-	if f.BaseKiller == nil {
-		return words
-	}
-	return words + " (lost kill)"
-}
-
-// loss names the test that detected a lost kill at the base. For any other mutant it is empty.
-func (f finding) loss() string {
-	if f.BaseKiller == nil {
-		return ""
-	}
-	return "Before this change it was detected by " + testName(f.BaseKiller, f.file.ImportPath) + "."
-}
-
-// explanation is the loss, if any, and the advice.
-func (f finding) explanation() string { return strings.TrimSpace(f.loss() + " " + f.advice()) }
-
-// change is the mutant in one line.
-func (f finding) change() string {
-	brief := func(code string) string { return shorten(strings.Join(strings.Fields(shorten(code, 400)), " "), 80) }
-	original := brief(string(f.source.text[f.Start:f.End]))
-	if f.Replacement == "" {
-		return original + " removed"
-	}
-	return cmp.Or(original, "nothing") + " → " + brief(f.Replacement)
-}
-
-// diff is the mutant's lines, before and after, each with its sign.
-func (f finding) diff() []string {
-	if f.Start == f.End && f.Replacement == "" { // it stands for code that could not be read
-		return nil
-	}
-	before, after := f.source.around(int(f.Start), int(f.End))
-	indent := before[:len(before)-len(strings.TrimLeft(before, " \t"))]
-	var lines []string
-	add := func(sign, code string) {
-		const most = 6
-		if code = before + code + after; strings.TrimSpace(code) == "" {
+		if !yield(Finding{f, mutant{f.Lead, f.File, fs.sources[f.File]}, fs.settings, fs.tests}) {
 			return
 		}
-		all := strings.Split(strings.TrimRight(code, " \t\r\n"), "\n")
-		for _, line := range all[:min(len(all), most)] {
-			line = strings.ReplaceAll(strings.TrimPrefix(line, indent), "\t", "    ")
-			lines = append(lines, Plain(strings.TrimRight(sign+shorten(line, 300), " \r")))
+	}
+}
+
+func (fs findings) first(n int) []Finding {
+	fs.ranked = fs.ranked[:min(n, len(fs.ranked))]
+	return slices.Collect(fs.all)
+}
+
+// countTop leaves the minor findings out, unless a gate has failed, since they count against it too.
+func (fs findings) countTop(o Options, n int) int {
+	major := slices.IndexFunc(fs.ranked, func(f *finding.Finding) bool { return f.Kind.IsMinor() })
+	if o.All {
+		return len(fs.ranked)
+	} else if major >= 0 && len(o.Failures) == 0 {
+		return min(n, major)
+	}
+	return min(n, len(fs.ranked))
+}
+
+// top returns up to n findings, and a sentence about the rest, if there are any.
+func (fs findings) top(o Options, n int) (top []Finding, rest string) {
+	top = fs.first(fs.countTop(o, n))
+	var counts []string
+	for left := fs.ranked[len(top):]; len(left) > 0; {
+		same := slices.IndexFunc(left, func(f *finding.Finding) bool { return f.Kind != left[0].Kind })
+		if same < 0 {
+			same = len(left)
 		}
-		if len(all) > most {
-			lines = append(lines, sign+"… "+gate.Plural(len(all)-most, "more line"))
+		counts, left = append(counts, fmt.Sprintf("%s (%d)", left[0].Kind, same)), left[same:]
+	}
+	if counts == nil {
+		return top, ""
+	}
+	return top, fmt.Sprintf("%s not shown: %s. Add --all to see every finding.", gate.Plural(len(fs.ranked)-len(top), "finding"), strings.Join(counts, ", "))
+}
+
+// Place is, for one, "calc/range.go:4:7".
+func (f Finding) Place() string { return Plain(f.lead.place()) }
+
+// Title is, for one, "survived: comparison in InRange".
+func (f Finding) Title() string {
+	return Plain(f.lead.lost(statusName(f.lead.status()) + ": " + f.subject()))
+}
+
+func (f Finding) isUncovered() bool { return f.lead.status() == pb.Status_NOT_COVERED }
+
+func (f Finding) subject() string {
+	if !f.isUncovered() {
+		return f.lead.subject()
+	}
+	var lines []*pb.LineRange
+	uncovered := 0
+	for _, m := range f.Mutants {
+		if m.Verdict.Status != pb.Status_NOT_COVERED {
+			continue
+		}
+		if uncovered++; len(lines) > 0 && m.Line <= lines[len(lines)-1].Last+1 {
+			lines[len(lines)-1].Last = max(lines[len(lines)-1].Last, m.Line)
+		} else {
+			lines = append(lines, &pb.LineRange{First: m.Line, Last: m.Line})
 		}
 	}
-	add("- ", string(f.source.text[f.Start:f.End]))
-	add("+ ", f.Replacement)
+	return fmt.Sprintf("%s in %s (%s)", gate.Plural(uncovered, "mutant"), f.Lead.Function, shorten(rangeList(lines), 100))
+}
+
+// Diff is the leading mutant's lines before and after, each with its sign. Code that no test runs needs none.
+func (f Finding) Diff() []string {
+	if f.isUncovered() {
+		return nil
+	}
+	return f.lead.diff()
+}
+
+// Remarks are the lines below the diff: the other mutants, what the tests did, what to add and where.
+func (f Finding) Remarks() []string {
+	lines := append(f.others(), f.lead.loss(), f.Values, shorten(f.Hint, 1000))
+	if test := f.nearest(); test != "" {
+		lines = append(lines, "Nearest test: "+test)
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
 	return lines
 }
 
-// advice says what the verdict means and what would change it.
-func (f finding) advice() string {
-	switch verdict := f.GetVerdict(); {
-	case f.status() == pb.Status_NOT_COVERED && verdict.Reason != "":
-		return "No test ran this code. " + shorten(verdict.Reason, 1000)
-	case f.status() == pb.Status_NOT_COVERED:
-		return "No test runs this code: add one."
-	case f.status() == pb.Status_FLAKY:
-		return "Only tests that also fail on their own noticed: make them reliable."
-	case f.status() == pb.Status_ERROR:
-		return "mutcone could not decide: " + shorten(verdict.Reason, 1000)
-	case verdict.GetInfection() == pb.Infection_NEVER_DIFFERED:
-		return "No test saw a different value here: add an input."
-	case verdict.GetInfection() == pb.Infection_DIFFERED:
-		return "A test saw a different value here and still passed: add an assertion."
-	default:
-		return "The tests ran this code and still passed: add an assertion on its effect."
+// others names a few of the mutants that the title does not stand for.
+func (f Finding) others() (lines []string) {
+	const most = 2
+	rest := slices.DeleteFunc(slices.Clone(f.Mutants), func(m *pb.Mutant) bool {
+		return m == f.Lead || f.isUncovered() && m.Verdict.Status != pb.Status_ERROR
+	})
+	for _, m := range rest[:min(len(rest), most)] {
+		other := mutant{m, f.File, f.lead.source}
+		lines = append(lines, fmt.Sprintf("Also at %d:%d: %s: %s", m.Line, m.Column, statusName(other.status()), other.change()))
 	}
+	if len(rest) > most {
+		lines[most-1] += fmt.Sprintf(" (and %d more)", len(rest)-most)
+	}
+	return lines
 }
 
-// tests names the tests that ran the code; it is empty if there are none.
-func (f finding) tests() string {
-	tests := f.GetVerdict().GetTests()
-	if len(tests) == 0 {
+// nearest is, for one, "TestInRange (calc/range_test.go:12)". It is empty if no test is near.
+func (f Finding) nearest() string {
+	test, ok := f.tests.Nearest(f.Finding)
+	if !ok {
 		return ""
 	}
-	var names []string
-	for _, test := range tests[:min(len(tests), 5)] {
-		names = append(names, testName(test, f.file.ImportPath))
+	if test.Path == "" {
+		return testName(test.Test, f.File.ImportPath)
 	}
-	text := "Tests that ran: " + strings.Join(names, ", ")
-	if more := max(int(f.Verdict.TestCount), len(tests)) - len(names); more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
+	return fmt.Sprintf("%s (%s:%d)", test.Name, test.Path, test.Line)
 }
 
-// testName is the test's name, as code in the package from would write it.
-func testName(test *pb.Test, from string) string {
-	switch {
-	case test.GetName() == "":
-		return test.GetPackage() + " (outside any test)"
-	case test.Package == from:
-		return test.Name
-	default:
-		return path.Base(test.Package) + "." + test.Name
-	}
-}
+// Command tests the leading mutant alone.
+func (f Finding) Command() string { return Plain(f.lead.rerun(f.settings)) }
 
-// rerun is the command that tests this mutant alone.
-func (f finding) rerun(settings *pb.Settings) string {
-	if system := settings.GetBuildSystem(); system != "" {
-		return "mutcone " + shellWord(system) + " --mutant " + shellWord(f.Id)
+func (f Finding) runItAlone() string {
+	if f.isUncovered() {
+		return ""
 	}
-	words := []string{"mutcone", "run", "--mutant", f.Id}
-	if settings.GetTests() != "" {
-		words = append(words, "--tests", settings.Tests)
-	}
-	if f.file.ImportPath != "" {
-		words = append(words, f.file.ImportPath)
-	}
-	if flags := settings.GetGoTestFlags(); len(flags) > 0 {
-		words = append(append(words, "--"), flags...)
-	}
-	for i, word := range words {
-		words[i] = shellWord(word)
-	}
-	return strings.Join(words, " ")
+	return "Run it alone: " + f.Command()
 }
 
 // details is all that there is to say below the title.
-func (f finding) details(settings *pb.Settings) []string {
-	lines := f.diff()
-	if tests := f.tests(); tests != "" {
-		lines = append(lines, Plain(tests))
-	}
-	if lines = append(lines, Plain(f.explanation())); f.Mutator == account.ProbeMutator {
-		return lines // Only a diff run has it.
-	}
-	return append(lines, Plain("Run it alone: "+f.rerun(settings)))
+func (f Finding) details() []string {
+	return slices.DeleteFunc(slices.Concat(f.Diff(), f.Remarks(), []string{f.runItAlone()}), func(line string) bool { return line == "" })
 }
 
-// sentence is the finding in one line, without its place.
-func (f finding) sentence() string {
-	return Plain(fmt.Sprintf("Mutant %s (%s). %s", f.title(), f.change(), f.explanation()))
+// explanation is the loss, the values and the hint.
+func (f Finding) explanation() string {
+	return strings.Join(strings.Fields(f.lead.loss()+" "+f.Values+" "+shorten(f.Hint, 1000)), " ")
 }
+
+// message is the finding in one line, without its place.
+func (f Finding) message() string {
+	text := f.Title()
+	if !f.isUncovered() {
+		text += " (" + f.lead.change() + ")"
+	}
+	if text += ". " + f.explanation(); f.nearest() != "" {
+		text += " Nearest test: " + f.nearest() + "."
+	}
+	return Plain(text)
+}
+
+func (f Finding) sentence() string { return "Mutant " + f.message() }

@@ -26,17 +26,20 @@ func writeMarkdown(w *bufio.Writer, report *pb.Report, o Options) error {
 	for _, failure := range o.Failures {
 		notes = append(notes, "- **Gate failed:** "+codeSpan(failure)+"\n")
 	}
-	for _, remark := range remarks(report) {
+	for _, remark := range Remarks(report) {
 		notes = append(notes, "- "+codeSpan(remark)+"\n")
 	}
 	writeSome(w, notes, len(notes), markdownNotes, "note")
 
-	first, total := mostUrgent(report, 200)
+	top, rest := findingsOf(report, o).top(o, topFindings)
 	var blocks []string
-	for _, f := range first {
-		blocks = append(blocks, markdownFinding(f, report.Settings))
+	for _, f := range top[:min(len(top), markdownFindings/100)] {
+		blocks = append(blocks, markdownFinding(f))
 	}
-	writeSome(w, blocks, total, markdownFindings, "mutant")
+	writeSome(w, blocks, len(top), markdownFindings, "finding")
+	if rest != "" {
+		fmt.Fprintf(w, "_%s_\n\n", rest)
+	}
 
 	rows := table(report)
 	if len(rows) == 0 {
@@ -65,18 +68,18 @@ func writeSome(w *bufio.Writer, blocks []string, total, budget int, noun string)
 		shown++
 	}
 	if shown < total {
-		fmt.Fprintf(w, "\n_%s not shown; `mutcone report view` lists all._\n", gate.Plural(total-shown, "more "+noun))
+		fmt.Fprintf(w, "\n_%s not shown; `mutcone report view --last --all` lists all._\n", gate.Plural(total-shown, "more "+noun))
 	}
 	if total > 0 {
 		fmt.Fprintln(w)
 	}
 }
 
-func markdownFinding(f finding, settings *pb.Settings) string {
-	body := strings.Join(f.details(settings), "\n")
+func markdownFinding(f Finding) string {
+	body := strings.Join(f.details(), "\n")
 	fence := "``" + backticks(body)
 	return fmt.Sprintf("%s **%s**: %s\n\n%sdiff\n%s\n%[4]s\n\n",
-		codeSpan(f.place()), f.lost(statusName(f.status())), codeSpan(f.Mutator+" in "+f.Function), fence, body)
+		codeSpan(f.Place()), f.lead.lost(statusName(f.lead.status())), codeSpan(f.subject()), fence, body)
 }
 
 func codeSpan(text string) string {

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"io/fs"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 )
@@ -16,11 +17,16 @@ type Options struct {
 	Cached   *int     // for a run that has just ended: how many of its verdicts came from the cache
 	Failures []string // of gates
 	Version  string   // mutcone's
+	All      bool     // show every finding, in the formats that show the top ones
+	Dir      string   // the working directory, slash-separated and relative to the repository root
+	Checkout fs.FS    // where tests are looked up; may be nil
 }
 
 // A format writes to a bufio.Writer, which keeps its first error for Flush.
 var formats = map[string]func(*bufio.Writer, *pb.Report, Options) error{
 	"text":        writeText,
+	"line":        writeLines,
+	"findings":    writeFindings,
 	"json":        writeJSON,
 	"stryker":     writeStryker,
 	"markdown":    writeMarkdown,

@@ -33,7 +33,7 @@ func written(t *testing.T, format string, report *pb.Report) string {
 }
 
 func TestSample(t *testing.T) {
-	for _, format := range []string{"text", "markdown", "github", "junit", "codeclimate"} {
+	for _, format := range []string{"text", "markdown", "github", "junit", "codeclimate", "line", "findings"} {
 		got, path := written(t, format, storetest.Sample()), filepath.Join("testdata", format+".golden")
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
@@ -86,6 +86,9 @@ func TestEveryFormatAccountsForTheChange(t *testing.T) {
 		for _, entry := range report.Diff.Account {
 			want = append(want, entry.Path, entry.Reason)
 		}
+		if format == "line" {
+			got += strings.Join(Remarks(report), "\n") // The command prints them on stderr.
+		}
 		for _, text := range want {
 			if !strings.Contains(got, text) {
 				t.Errorf("%s lacks %q", format, text)
@@ -97,7 +100,7 @@ func TestEveryFormatAccountsForTheChange(t *testing.T) {
 func TestRerunUnderBazel(t *testing.T) {
 	report := storetest.Sample()
 	report.Settings.BuildSystem = "bazel"
-	if got := written(t, "text", report); !strings.Contains(got, "Run it alone: mutcone bazel --mutant comparison-0\n") {
+	if got := written(t, "text", report); !strings.Contains(got, "Run it alone: mutcone bazel --mutant comparison-0 --no-store\n") {
 		t.Error(got)
 	}
 }
@@ -180,7 +183,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			t.Errorf("%s has a control character: %q", format, got)
 		}
 		switch format {
-		case "text", "markdown":
+		case "text", "markdown", "line":
 			if found := command.FindString(got); found != "" {
 				t.Errorf("%s has the command %q", format, found)
 			}
@@ -217,8 +220,12 @@ func TestHostileMarkdownIsAllCode(t *testing.T) {
 
 func TestConsumersLimits(t *testing.T) {
 	report := storetest.Large(40_000)
-	if got := written(t, "markdown", report); len(got) > 65_536 || !strings.Contains(got, "more mutants not shown") {
+	if got := written(t, "markdown", report); len(got) > 65_536 || !strings.Contains(got, "11990 findings not shown") {
 		t.Errorf("markdown has %d bytes", len(got))
+	}
+	var all strings.Builder
+	if err := Write(&all, "markdown", report, Options{All: true}); err != nil || all.Len() > 65_536 || !strings.Contains(all.String(), "more findings not shown") {
+		t.Errorf("markdown with every finding has %d bytes: %v", all.Len(), err)
 	}
 	if got := written(t, "github", report); strings.Count(got, "::warning ") != 10 || !strings.Contains(got, "::11990 more") {
 		t.Error("github: want 10 warnings and a notice of the rest")

@@ -41,16 +41,21 @@ func writeSARIF(w *bufio.Writer, report *pb.Report, o Options) error {
 			"defaultConfiguration": object{"level": rule.level},
 		})
 	}
-	first, total := mostUrgent(report, sarifResults)
+	all := findingsOf(report, o)
+	first, total := all.first(sarifResults), len(all.ranked)
 	results := []object{}
 	for _, f := range first {
-		start, end := f.span()
+		start, end := f.lead.span()
+		level := levels[f.lead.status()]
+		if f.Kind.IsMinor() {
+			level = "note"
+		}
 		results = append(results, object{
-			"ruleId": ruleID(f.status()), "level": levels[f.status()],
+			"ruleId": ruleID(f.lead.status()), "level": level,
 			"message":             object{"text": sarifText.Replace(f.sentence())},
-			"partialFingerprints": object{"mutantId/v1": f.Id},
+			"partialFingerprints": object{"mutantId/v1": f.Lead.Id},
 			"locations": []object{{"physicalLocation": object{
-				"artifactLocation": object{"uri": (&url.URL{Path: f.file.Path}).String(), "uriBaseId": "%SRCROOT%"},
+				"artifactLocation": object{"uri": (&url.URL{Path: f.File.Path}).String(), "uriBaseId": "%SRCROOT%"},
 				"region":           object{"startLine": start.Line, "startColumn": start.Column, "endLine": end.Line, "endColumn": end.Column},
 			}}},
 		})

@@ -16,6 +16,7 @@ var strykerStatus = map[pb.Status]string{
 	pb.Status_SURVIVED:           "Survived",
 	pb.Status_NOT_COVERED:        "NoCoverage",
 	pb.Status_IGNORED:            "Ignored",
+	pb.Status_ACCEPTED:           "Ignored",
 	pb.Status_FLAKY:              "Survived",
 	pb.Status_ERROR:              "RuntimeError",
 }
@@ -51,8 +52,9 @@ func writeStryker(w *bufio.Writer, report *pb.Report, o Options) error {
 	tests := strykerTests{map[[2]string]string{}, map[string]map[string][]object{}}
 	for i, file := range report.Files {
 		mutants := make([]strykerMutant, 0, len(file.Mutants))
-		for f := range mutantsOf(file) {
-			mutants = append(mutants, toStryker(f, tests))
+		findings := findingsIn(file, report.Settings, nil)
+		for m := range mutantsOf(file) {
+			mutants = append(mutants, toStryker(m, findings[m.Mutant], tests))
 		}
 		if err := writeValue(w, separator(i), file.Path); err != nil {
 			return err
@@ -69,7 +71,7 @@ func writeStryker(w *bufio.Writer, report *pb.Report, o Options) error {
 	return err
 }
 
-func toStryker(f finding, tests strykerTests) strykerMutant {
+func toStryker(f mutant, gap Finding, tests strykerTests) strykerMutant {
 	m := strykerMutant{
 		ID: f.Id, MutatorName: f.Mutator, Replacement: f.Replacement,
 		Status: strykerStatus[f.status()], StatusReason: f.GetVerdict().GetReason(),
@@ -79,7 +81,7 @@ func toStryker(f finding, tests strykerTests) strykerMutant {
 		m.StatusReason = "flaky"
 	}
 	if gate.IsMissed(f.status()) {
-		m.Description = f.explanation()
+		m.Description = gap.explanation()
 	}
 	if killer := f.GetVerdict().GetKiller(); killer != nil {
 		m.KilledBy = []string{tests.id(killer)}

@@ -15,7 +15,7 @@ import (
 // statuses is the order of the counts. The first two are shown even at zero.
 var statuses = []pb.Status{
 	pb.Status_KILLED, pb.Status_SURVIVED, pb.Status_TIMEOUT, pb.Status_NOT_COVERED,
-	pb.Status_FLAKY, pb.Status_ERROR, pb.Status_IGNORED, pb.Status_STATUS_UNSPECIFIED,
+	pb.Status_FLAKY, pb.Status_ERROR, pb.Status_ACCEPTED, pb.Status_IGNORED, pb.Status_STATUS_UNSPECIFIED,
 }
 
 func shownStatuses(total gate.Tally, estimate bool) []pb.Status {
@@ -27,7 +27,7 @@ func shownStatuses(total gate.Tally, estimate bool) []pb.Status {
 // diffLine opens a diff run; for another it is empty.
 func diffLine(report *pb.Report) string {
 	diff := report.Diff
-	if diff == nil {
+	if diff.GetMergeBase() == "" || report.Retest != nil {
 		return ""
 	}
 	counted := "changed lines only"
@@ -50,17 +50,19 @@ func ScoreLine(report *pb.Report, options Options) string {
 	case report.Estimate:
 		head = "Estimate: " + gate.Plural(undecided, "mutant") + " to test"
 		counts = append(counts, "nothing was run")
-	case total.Scored()+undecided > 0:
+	case total.Scored()+undecided+total[pb.Status_ACCEPTED] > 0:
 		for _, status := range shownStatuses(total, false) {
 			if status != pb.Status_IGNORED {
 				counts = append(counts, fmt.Sprint(total[status], " ", statusName(status)))
 			}
 		}
 		if cached := options.Cached; cached != nil {
-			clauses = append(clauses, fmt.Sprintf("%d cached, %d tested", *cached, total.Scored()+undecided-*cached))
+			clauses = append(clauses, fmt.Sprintf("%d cached, %d tested", *cached, total.Scored()+undecided+total[pb.Status_ACCEPTED]-*cached))
 		}
-	case report.Incomplete:
+	case report.Incomplete || report.Sample != nil:
 		counts = append(counts, "no verdicts")
+	case report.Retest != nil:
+		counts = append(counts, "nothing to test again")
 	case account.HasCode(report.Diff.GetAccount()):
 		counts = append(counts, "no changed code was measured")
 	default:
@@ -78,6 +80,14 @@ func ScoreLine(report *pb.Report, options Options) string {
 	}
 	if shard := report.Shard; shard != nil {
 		clauses = append(clauses, fmt.Sprintf("shard %d/%d", shard.Index, shard.Count))
+	}
+	if report.Retest != nil {
+		clauses = append(clauses, "only what the last run missed")
+	}
+	if sample := report.Sample; sample.GetTested() < sample.GetOf() && sample.Tested > 0 {
+		clauses = append(clauses, fmt.Sprintf("a sample of %d in %d, or %d%%", sample.Tested, sample.Of, 100*uint64(sample.Tested)/uint64(max(sample.Of, 1))))
+	} else if sample != nil {
+		clauses = append(clauses, "the budget ran out")
 	}
 	if report.Incomplete {
 		clauses = append(clauses, "stopped early")
@@ -126,9 +136,14 @@ func table(report *pb.Report) [][]string {
 	return rows
 }
 
-// remarks tell what the score leaves out: ignored mutants by reason, unreliable tests, and changed lines that were not measured.
-func remarks(report *pb.Report) []string {
+// Remarks tell what the score leaves out: ignored mutants by reason, unreliable tests, and changed lines that were not measured.
+func Remarks(report *pb.Report) []string {
 	var lines []string
+	if retest := report.Retest; retest != nil {
+		still := gate.Count(report.Files...)
+		lines = append(lines, fmt.Sprintf("The last run missed %s: %d still missed, %d gone with their code.",
+			gate.Plural(retest.Missed, "mutant"), still.Missed()+still[pb.Status_ACCEPTED], retest.Gone))
+	}
 	if reasons := ignoredReasons(report); reasons != "" {
 		lines = append(lines, Plain("Ignored: "+reasons))
 	}

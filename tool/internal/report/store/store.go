@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -175,19 +176,24 @@ func ReadFile(path string) (*pb.Report, error) {
 
 // WriteFile stores a report, in a folder that exists.
 func WriteFile(path string, report *pb.Report) error {
-	temp := path + "." + rand.Text() + ".tmp"
-	file, err := os.Create(temp)
-	if err == nil {
-		defer os.Remove(temp)
-		err = errors.Join(Encode(file, report), file.Sync(), file.Close())
-	}
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
+	if err := Replace(path, func(w io.Writer) error { return Encode(w, report) }); err != nil {
 		return fmt.Errorf("cannot store the report %s: %w", path, err)
 	}
 	return nil
+}
+
+// Replace gives a file new content in one step.
+func Replace(path string, write func(io.Writer) error) error {
+	temp := path + "." + rand.Text() + ".tmp"
+	file, err := os.Create(temp)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
 }
 
 // MakeDir creates a folder. If it lies in a .mutcone folder, that one is made to ignore itself in git.

@@ -33,6 +33,7 @@ const pause = () => new Promise(done => setTimeout(done, 200));
     await pause();
     for (const node of all(document.body)) {
       if (node.matches?.('img[src=x]')) seen += 'INJECTED';
+      if (node.matches?.('.token.keyword')) seen += node.getRootNode() === document ? 'COLOURED FINDING' : 'COLOURED SOURCE';
       if (node.nodeType === Node.TEXT_NODE && !node.parentElement?.matches('script,style')) seen += node.data;
     }
   }
@@ -80,7 +81,7 @@ func TestPageInChromium(t *testing.T) {
 	report.Diff = hostile.Diff
 	seen := browse(t, report, "mutant", "mutant/calc/calc.go", "mutant/calc/hostile.go", "test", "test/calc")
 	for _, want := range []string{
-		"Mutation score: 22.22%", "func InRange(n, lo, hi int) bool", "Survived (3)", "add an input", "TestInRange",
+		"Mutation score: 22.22%", "COLOURED FINDING", "COLOURED SOURCEfunc InRange(n, lo, hi int) bool", "Survived (3)", "6 findings", "Add a case in which", "TestInRange",
 		"\"é😀\" <", "</script><img src=x onerror=alert(1)>",
 	} {
 		if !strings.Contains(seen, want) {

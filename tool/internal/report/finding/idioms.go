@@ -1,0 +1,168 @@
+package finding
+
+import (
+	"go/ast"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// names holds what the idioms below go by, since a report has no types.
+var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp, tuned, unit *regexp.Regexp }) {
+	n.err = regexp.MustCompile(`(^|\.)(e|err\w*|\w*Err(or)?)$`)
+	n.newError = regexp.MustCompile(`(^|\.)(errors\.\w+|Errorf|[Ee]rr[A-Z]\w*|\w+Error)$`)
+	n.logs = regexp.MustCompile(`(?i)(^|\.)(log|\w*logger|logging|[a-z]log)\.((with|debug|trace|info|warn|error|print|notice|log|msg|str|v)\w*\.?)+$|(^|\.)(log|debug|trace|warn)(f|ln)?$`)
+	n.fatal = regexp.MustCompile(`(^|\.)(panic|Exit|Fatal\w*|Panic\w*)$`)
+	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
+	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make)$`)
+	n.unit = regexp.MustCompile(`^time\.(Nanosecond|Microsecond|Millisecond|Second|Minute|Hour)$`)
+	return n
+})
+
+// nameOf returns "a.b.c" for a.b.c and for a.b(x).c(y), and "" for what has no name.
+func nameOf(e ast.Expr) string {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return e.Name
+	case *ast.SelectorExpr:
+		return nameOf(e.X) + "." + e.Sel.Name
+	case *ast.CallExpr:
+		return nameOf(e.Fun)
+	case *ast.UnaryExpr:
+		return nameOf(e.X)
+	case *ast.CompositeLit:
+		return nameOf(e.Type)
+	}
+	return ""
+}
+
+// calleeOf returns the name of what a statement calls, or "".
+func calleeOf(s ast.Stmt) string {
+	switch s := s.(type) {
+	case *ast.ExprStmt:
+		return nameOf(s.X)
+	case *ast.DeferStmt:
+		return nameOf(s.Call)
+	case *ast.AssignStmt:
+		if call, ok := s.Rhs[0].(*ast.CallExpr); ok && nameOf(s.Lhs[len(s.Lhs)-1]) == "_" && nameOf(s.Lhs[0]) == "_" {
+			return nameOf(call)
+		}
+	}
+	return ""
+}
+
+func logs(s ast.Stmt) bool { return names().logs.MatchString(calleeOf(s)) }
+
+func cleansUp(s ast.Stmt) bool {
+	if d, ok := s.(*ast.DeferStmt); ok {
+		if literal, ok := d.Call.Fun.(*ast.FuncLit); ok {
+			return !slices.ContainsFunc(literal.Body.List, func(s ast.Stmt) bool { return !cleansUp(s) })
+		}
+	}
+	return names().cleanUp.MatchString(calleeOf(s))
+}
+
+// operands splits a condition at its && and ||.
+func operands(cond ast.Expr) []ast.Expr {
+	if e, ok := ast.Unparen(cond).(*ast.BinaryExpr); ok && (e.Op == token.LAND || e.Op == token.LOR) {
+		return append(operands(e.X), operands(e.Y)...)
+	}
+	return []ast.Expr{ast.Unparen(cond)}
+}
+
+func every(cond ast.Expr, is func(ast.Expr) bool) bool {
+	return cond != nil && !slices.ContainsFunc(operands(cond), func(e ast.Expr) bool { return !is(e) })
+}
+
+func isNilTest(cond ast.Expr) bool {
+	e, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	return ok && nameOf(e.Y) == "nil"
+}
+
+// checksError recognises err != nil and err == nil, alone or as a part of a condition.
+func checksError(cond ast.Expr) bool {
+	return cond != nil && slices.ContainsFunc(operands(cond), func(e ast.Expr) bool {
+		test, ok := e.(*ast.BinaryExpr)
+		return ok && isNilTest(e) && names().err.MatchString(nameOf(test.X))
+	})
+}
+
+// isEmptinessTest recognises len(x) > 0, len(x) < 1, x != "" and their like.
+func isEmptinessTest(cond ast.Expr) bool {
+	e, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+	if !ok || !isComparison(e.Op) {
+		return false
+	}
+	limit, _ := e.Y.(*ast.BasicLit)
+	_, call := e.X.(*ast.CallExpr)
+	counts := call && slices.Contains([]string{"len", "Len"}, lastName(nameOf(e.X)))
+	return limit != nil && (limit.Value == `""` || counts && (limit.Value == "0" || limit.Value == "1" && (e.Op == token.LSS || e.Op == token.GEQ)))
+}
+
+func isGuard(cond ast.Expr) bool { return isNilTest(cond) || isEmptinessTest(cond) }
+
+// leaves reports whether a body ends by going elsewhere.
+func leaves(body []ast.Stmt) bool {
+	if len(body) == 0 {
+		return false
+	}
+	switch last := body[len(body)-1].(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+		return true
+	default:
+		return names().fatal.MatchString(calleeOf(last))
+	}
+}
+
+func onlyLeaves(body []ast.Stmt) bool {
+	return leaves(body) && !slices.ContainsFunc(body[:len(body)-1], func(s ast.Stmt) bool { return !logs(s) })
+}
+
+func makesError(e ast.Expr) bool { return names().newError.MatchString(nameOf(e)) }
+
+func returnsError(body []ast.Stmt) bool {
+	r, ok := body[len(body)-1].(*ast.ReturnStmt)
+	return ok && slices.ContainsFunc(r.Results, makesError)
+}
+
+// passesErrorOn recognises if err != nil, with a body that only reports the error and leaves.
+func passesErrorOn(b branch) bool {
+	test, _ := b.cond.(*ast.BinaryExpr)
+	if test == nil || test.Op != token.NEQ || !checksError(test) || len(b.body) == 0 {
+		return false
+	}
+	reports := b.body
+	if leaves(reports) {
+		reports = reports[:len(reports)-1]
+	}
+	return !slices.ContainsFunc(reports, func(s ast.Stmt) bool { return !logs(s) && !cleansUp(s) && !mentions(s, nameOf(test.X)) })
+}
+
+// isPrecaution recognises a branch that only leaves on a nil, and one that only panics.
+func isPrecaution(b branch) bool {
+	return onlyLeaves(b.body) && (every(b.cond, isNilTest) || calleeOf(b.body[len(b.body)-1]) == "panic")
+}
+
+// isTuning recognises a duration, and a call whose numbers are bases, sizes or permissions.
+func (s *site) isTuning(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.BinaryExpr:
+		return n.Op == token.MUL && (names().unit.MatchString(nameOf(n.X)) || names().unit.MatchString(nameOf(n.Y)))
+	case *ast.CallExpr:
+		return n == innermost[*ast.CallExpr](s) && len(n.Args) > 1 && s.Start >= offset(n.Args[1].Pos()) && names().tuned.MatchString(nameOf(n))
+	}
+	return false
+}
+
+func mentions(n ast.Node, name string) bool {
+	for n := range ast.Preorder(n) {
+		if id, ok := n.(*ast.Ident); ok && id.Name == lastName(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func lastName(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
