@@ -38,7 +38,9 @@ type Plan struct {
 	ByPackage    uint32 `protobuf:"varint,7,opt,name=by_package,json=byPackage,proto3" json:"by_package,omitempty"`
 	ChangedFiles uint32 `protobuf:"varint,8,opt,name=changed_files,json=changedFiles,proto3" json:"changed_files,omitempty"`
 	// The import paths of the packages that by_package counts in full, sorted.
-	Linking       []string `protobuf:"bytes,9,rep,name=linking,proto3" json:"linking,omitempty"`
+	Linking []string `protobuf:"bytes,9,rep,name=linking,proto3" json:"linking,omitempty"`
+	// Unset if there is no recording, or if it was ignored.
+	Recording     *RecordingUse `protobuf:"bytes,10,opt,name=recording,proto3" json:"recording,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -136,6 +138,85 @@ func (x *Plan) GetLinking() []string {
 	return nil
 }
 
+func (x *Plan) GetRecording() *RecordingUse {
+	if x != nil {
+		return x.Recording
+	}
+	return nil
+}
+
+// RecordingUse says what a recording did to a plan.
+type RecordingUse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The commit at which it was last brought up to date.
+	Commit string `protobuf:"bytes,1,opt,name=commit,proto3" json:"commit,omitempty"`
+	// Why it could not be used. If this is set, the plan comes from the code alone.
+	Unused string `protobuf:"bytes,2,opt,name=unused,proto3" json:"unused,omitempty"`
+	// How many tests it took out of the plan, and how many it put in.
+	Dropped       uint32 `protobuf:"varint,3,opt,name=dropped,proto3" json:"dropped,omitempty"`
+	Added         uint32 `protobuf:"varint,4,opt,name=added,proto3" json:"added,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordingUse) Reset() {
+	*x = RecordingUse{}
+	mi := &file_proto_plan_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordingUse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordingUse) ProtoMessage() {}
+
+func (x *RecordingUse) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_plan_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordingUse.ProtoReflect.Descriptor instead.
+func (*RecordingUse) Descriptor() ([]byte, []int) {
+	return file_proto_plan_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *RecordingUse) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *RecordingUse) GetUnused() string {
+	if x != nil {
+		return x.Unused
+	}
+	return ""
+}
+
+func (x *RecordingUse) GetDropped() uint32 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
+func (x *RecordingUse) GetAdded() uint32 {
+	if x != nil {
+		return x.Added
+	}
+	return 0
+}
+
 // Target is something to run: a Go test, or an entry of a manifest.
 type Target struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -156,7 +237,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_proto_plan_proto_msgTypes[1]
+	mi := &file_proto_plan_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -168,7 +249,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[1]
+	mi := &file_proto_plan_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -181,7 +262,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{1}
+	return file_proto_plan_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Target) GetId() string {
@@ -231,14 +312,20 @@ type Reason struct {
 	// "reference" when the code shows the path; otherwise the name of the rule that widened the plan.
 	Rule string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
 	// From the target to the change: symbols, packages and files. "..." stands for the middle of a long path.
-	Path          []string `protobuf:"bytes,2,rep,name=path,proto3" json:"path,omitempty"`
+	Path []string `protobuf:"bytes,2,rep,name=path,proto3" json:"path,omitempty"`
+	// The file of the changed declaration in which the path ends, if it ends in one.
+	File string `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
+	// What happened at the end of the path: "changed", "added" or "removed". It is empty if the path does not end in a change.
+	Change string `protobuf:"bytes,4,opt,name=change,proto3" json:"change,omitempty"`
+	// Why the recording could not take the test out of the plan, unless that is because the test runs what changed.
+	Kept          string `protobuf:"bytes,5,opt,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reason) Reset() {
 	*x = Reason{}
-	mi := &file_proto_plan_proto_msgTypes[2]
+	mi := &file_proto_plan_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -250,7 +337,7 @@ func (x *Reason) String() string {
 func (*Reason) ProtoMessage() {}
 
 func (x *Reason) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[2]
+	mi := &file_proto_plan_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -263,7 +350,7 @@ func (x *Reason) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reason.ProtoReflect.Descriptor instead.
 func (*Reason) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{2}
+	return file_proto_plan_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Reason) GetRule() string {
@@ -278,6 +365,27 @@ func (x *Reason) GetPath() []string {
 		return x.Path
 	}
 	return nil
+}
+
+func (x *Reason) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Reason) GetChange() string {
+	if x != nil {
+		return x.Change
+	}
+	return ""
+}
+
+func (x *Reason) GetKept() string {
+	if x != nil {
+		return x.Kept
+	}
+	return ""
 }
 
 // PlannedPackage is one Go package's slice of a Plan.
@@ -302,7 +410,7 @@ type PlannedPackage struct {
 
 func (x *PlannedPackage) Reset() {
 	*x = PlannedPackage{}
-	mi := &file_proto_plan_proto_msgTypes[3]
+	mi := &file_proto_plan_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -314,7 +422,7 @@ func (x *PlannedPackage) String() string {
 func (*PlannedPackage) ProtoMessage() {}
 
 func (x *PlannedPackage) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[3]
+	mi := &file_proto_plan_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -327,7 +435,7 @@ func (x *PlannedPackage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlannedPackage.ProtoReflect.Descriptor instead.
 func (*PlannedPackage) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{3}
+	return file_proto_plan_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *PlannedPackage) GetImportPath() string {
@@ -390,7 +498,7 @@ type DiscoveryGap struct {
 
 func (x *DiscoveryGap) Reset() {
 	*x = DiscoveryGap{}
-	mi := &file_proto_plan_proto_msgTypes[4]
+	mi := &file_proto_plan_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -402,7 +510,7 @@ func (x *DiscoveryGap) String() string {
 func (*DiscoveryGap) ProtoMessage() {}
 
 func (x *DiscoveryGap) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[4]
+	mi := &file_proto_plan_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -415,7 +523,7 @@ func (x *DiscoveryGap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiscoveryGap.ProtoReflect.Descriptor instead.
 func (*DiscoveryGap) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{4}
+	return file_proto_plan_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DiscoveryGap) GetPath() string {
@@ -444,7 +552,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_proto_plan_proto_msgTypes[5]
+	mi := &file_proto_plan_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -456,7 +564,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[5]
+	mi := &file_proto_plan_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -469,7 +577,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{5}
+	return file_proto_plan_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Manifest) GetTargets() []*Target {
@@ -496,7 +604,7 @@ type Validation struct {
 
 func (x *Validation) Reset() {
 	*x = Validation{}
-	mi := &file_proto_plan_proto_msgTypes[6]
+	mi := &file_proto_plan_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +616,7 @@ func (x *Validation) String() string {
 func (*Validation) ProtoMessage() {}
 
 func (x *Validation) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[6]
+	mi := &file_proto_plan_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +629,7 @@ func (x *Validation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Validation.ProtoReflect.Descriptor instead.
 func (*Validation) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{6}
+	return file_proto_plan_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Validation) GetChanges() []*CheckedChange {
@@ -555,7 +663,7 @@ type CheckedChange struct {
 
 func (x *CheckedChange) Reset() {
 	*x = CheckedChange{}
-	mi := &file_proto_plan_proto_msgTypes[7]
+	mi := &file_proto_plan_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -567,7 +675,7 @@ func (x *CheckedChange) String() string {
 func (*CheckedChange) ProtoMessage() {}
 
 func (x *CheckedChange) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[7]
+	mi := &file_proto_plan_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -580,7 +688,7 @@ func (x *CheckedChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckedChange.ProtoReflect.Descriptor instead.
 func (*CheckedChange) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{7}
+	return file_proto_plan_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CheckedChange) GetName() string {
@@ -671,7 +779,7 @@ type Miss struct {
 
 func (x *Miss) Reset() {
 	*x = Miss{}
-	mi := &file_proto_plan_proto_msgTypes[8]
+	mi := &file_proto_plan_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -683,7 +791,7 @@ func (x *Miss) String() string {
 func (*Miss) ProtoMessage() {}
 
 func (x *Miss) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_plan_proto_msgTypes[8]
+	mi := &file_proto_plan_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -696,7 +804,7 @@ func (x *Miss) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Miss.ProtoReflect.Descriptor instead.
 func (*Miss) Descriptor() ([]byte, []int) {
-	return file_proto_plan_proto_rawDescGZIP(), []int{8}
+	return file_proto_plan_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Miss) GetId() string {
@@ -717,7 +825,7 @@ var File_proto_plan_proto protoreflect.FileDescriptor
 
 const file_proto_plan_proto_rawDesc = "" +
 	"\n" +
-	"\x10proto/plan.proto\x12\amutcone\"\xb9\x02\n" +
+	"\x10proto/plan.proto\x12\amutcone\"\xee\x02\n" +
 	"\x04Plan\x12\x12\n" +
 	"\x04base\x18\x01 \x01(\tR\x04base\x12\x12\n" +
 	"\x04head\x18\x02 \x01(\tR\x04head\x12+\n" +
@@ -728,7 +836,14 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\n" +
 	"by_package\x18\a \x01(\rR\tbyPackage\x12#\n" +
 	"\rchanged_files\x18\b \x01(\rR\fchangedFiles\x12\x18\n" +
-	"\alinking\x18\t \x03(\tR\alinking\"\xa4\x01\n" +
+	"\alinking\x18\t \x03(\tR\alinking\x123\n" +
+	"\trecording\x18\n" +
+	" \x01(\v2\x15.mutcone.RecordingUseR\trecording\"n\n" +
+	"\fRecordingUse\x12\x16\n" +
+	"\x06commit\x18\x01 \x01(\tR\x06commit\x12\x16\n" +
+	"\x06unused\x18\x02 \x01(\tR\x06unused\x12\x18\n" +
+	"\adropped\x18\x03 \x01(\rR\adropped\x12\x14\n" +
+	"\x05added\x18\x04 \x01(\rR\x05added\"\xa4\x01\n" +
 	"\x06Target\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\apackage\x18\x02 \x01(\tR\apackage\x12\x12\n" +
@@ -736,10 +851,13 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x1d\n" +
 	"\n" +
 	"depends_on\x18\x05 \x03(\tR\tdependsOn\x12)\n" +
-	"\areasons\x18\x06 \x03(\v2\x0f.mutcone.ReasonR\areasons\"0\n" +
+	"\areasons\x18\x06 \x03(\v2\x0f.mutcone.ReasonR\areasons\"p\n" +
 	"\x06Reason\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x12\n" +
-	"\x04path\x18\x02 \x03(\tR\x04path\"\xd1\x01\n" +
+	"\x04path\x18\x02 \x03(\tR\x04path\x12\x12\n" +
+	"\x04file\x18\x03 \x01(\tR\x04file\x12\x16\n" +
+	"\x06change\x18\x04 \x01(\tR\x06change\x12\x12\n" +
+	"\x04kept\x18\x05 \x01(\tR\x04kept\"\xd1\x01\n" +
 	"\x0ePlannedPackage\x12\x1f\n" +
 	"\vimport_path\x18\x01 \x01(\tR\n" +
 	"importPath\x12\x10\n" +
@@ -793,34 +911,36 @@ func file_proto_plan_proto_rawDescGZIP() []byte {
 	return file_proto_plan_proto_rawDescData
 }
 
-var file_proto_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_proto_plan_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_proto_plan_proto_goTypes = []any{
 	(*Plan)(nil),           // 0: mutcone.Plan
-	(*Target)(nil),         // 1: mutcone.Target
-	(*Reason)(nil),         // 2: mutcone.Reason
-	(*PlannedPackage)(nil), // 3: mutcone.PlannedPackage
-	(*DiscoveryGap)(nil),   // 4: mutcone.DiscoveryGap
-	(*Manifest)(nil),       // 5: mutcone.Manifest
-	(*Validation)(nil),     // 6: mutcone.Validation
-	(*CheckedChange)(nil),  // 7: mutcone.CheckedChange
-	(*Miss)(nil),           // 8: mutcone.Miss
-	nil,                    // 9: mutcone.CheckedChange.RulesEntry
+	(*RecordingUse)(nil),   // 1: mutcone.RecordingUse
+	(*Target)(nil),         // 2: mutcone.Target
+	(*Reason)(nil),         // 3: mutcone.Reason
+	(*PlannedPackage)(nil), // 4: mutcone.PlannedPackage
+	(*DiscoveryGap)(nil),   // 5: mutcone.DiscoveryGap
+	(*Manifest)(nil),       // 6: mutcone.Manifest
+	(*Validation)(nil),     // 7: mutcone.Validation
+	(*CheckedChange)(nil),  // 8: mutcone.CheckedChange
+	(*Miss)(nil),           // 9: mutcone.Miss
+	nil,                    // 10: mutcone.CheckedChange.RulesEntry
 }
 var file_proto_plan_proto_depIdxs = []int32{
-	1, // 0: mutcone.Plan.selected:type_name -> mutcone.Target
-	3, // 1: mutcone.Plan.packages:type_name -> mutcone.PlannedPackage
-	4, // 2: mutcone.Plan.discovery:type_name -> mutcone.DiscoveryGap
-	2, // 3: mutcone.Target.reasons:type_name -> mutcone.Reason
-	1, // 4: mutcone.Manifest.targets:type_name -> mutcone.Target
-	4, // 5: mutcone.Manifest.discovery:type_name -> mutcone.DiscoveryGap
-	7, // 6: mutcone.Validation.changes:type_name -> mutcone.CheckedChange
-	8, // 7: mutcone.CheckedChange.misses:type_name -> mutcone.Miss
-	9, // 8: mutcone.CheckedChange.rules:type_name -> mutcone.CheckedChange.RulesEntry
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	2,  // 0: mutcone.Plan.selected:type_name -> mutcone.Target
+	4,  // 1: mutcone.Plan.packages:type_name -> mutcone.PlannedPackage
+	5,  // 2: mutcone.Plan.discovery:type_name -> mutcone.DiscoveryGap
+	1,  // 3: mutcone.Plan.recording:type_name -> mutcone.RecordingUse
+	3,  // 4: mutcone.Target.reasons:type_name -> mutcone.Reason
+	2,  // 5: mutcone.Manifest.targets:type_name -> mutcone.Target
+	5,  // 6: mutcone.Manifest.discovery:type_name -> mutcone.DiscoveryGap
+	8,  // 7: mutcone.Validation.changes:type_name -> mutcone.CheckedChange
+	9,  // 8: mutcone.CheckedChange.misses:type_name -> mutcone.Miss
+	10, // 9: mutcone.CheckedChange.rules:type_name -> mutcone.CheckedChange.RulesEntry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_proto_plan_proto_init() }
@@ -834,7 +954,7 @@ func file_proto_plan_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_plan_proto_rawDesc), len(file_proto_plan_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -323,7 +323,20 @@ type Symbol struct {
 	// The environment variables that it reads. Each is a name, "=" and a ref to the constant that holds one, or "*" for any.
 	Variables string `protobuf:"bytes,22,opt,name=variables,proto3" json:"variables,omitempty"`
 	// The value of a constant, if that could name an environment variable.
-	Text          string `protobuf:"bytes,23,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,23,opt,name=text,proto3" json:"text,omitempty"`
+	// For a function that has a body: the hash and the refs of all but that body.
+	SignatureHash *uint64 `protobuf:"fixed64,24,opt,name=signature_hash,json=signatureHash,proto3,oneof" json:"signature_hash,omitempty"`
+	SignatureRefs string  `protobuf:"bytes,25,opt,name=signature_refs,json=signatureRefs,proto3" json:"signature_refs,omitempty"`
+	// The first thing in it that depends on chance, the clock or scheduling, as in "uses time.Now".
+	Chance string `protobuf:"bytes,26,opt,name=chance,proto3" json:"chance,omitempty"`
+	// The refs that it assigns to or takes the address of. A "?" comes before one that it only hands on or calls a method of.
+	Writes string `protobuf:"bytes,27,opt,name=writes,proto3" json:"writes,omitempty"`
+	// It is a constant, or a variable whose value can be changed only by assigning to it.
+	Immutable bool `protobuf:"varint,28,opt,name=immutable,proto3" json:"immutable,omitempty"`
+	// It can call a method that it does not name.
+	Reflects bool `protobuf:"varint,29,opt,name=reflects,proto3" json:"reflects,omitempty"`
+	// The refs that it only assigns to, so that what they held cannot matter to it.
+	Unread        string `protobuf:"bytes,30,opt,name=unread,proto3" json:"unread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +532,55 @@ func (x *Symbol) GetText() string {
 	return ""
 }
 
+func (x *Symbol) GetSignatureHash() uint64 {
+	if x != nil && x.SignatureHash != nil {
+		return *x.SignatureHash
+	}
+	return 0
+}
+
+func (x *Symbol) GetSignatureRefs() string {
+	if x != nil {
+		return x.SignatureRefs
+	}
+	return ""
+}
+
+func (x *Symbol) GetChance() string {
+	if x != nil {
+		return x.Chance
+	}
+	return ""
+}
+
+func (x *Symbol) GetWrites() string {
+	if x != nil {
+		return x.Writes
+	}
+	return ""
+}
+
+func (x *Symbol) GetImmutable() bool {
+	if x != nil {
+		return x.Immutable
+	}
+	return false
+}
+
+func (x *Symbol) GetReflects() bool {
+	if x != nil {
+		return x.Reflects
+	}
+	return false
+}
+
+func (x *Symbol) GetUnread() string {
+	if x != nil {
+		return x.Unread
+	}
+	return ""
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
@@ -543,7 +605,7 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\tfor_tests\x18\r \x01(\bR\bforTests\x12!\n" +
 	"\flists_source\x18\x0e \x01(\bR\vlistsSource\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xa7\x05\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x8f\a\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -571,14 +633,22 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\bnames_go\x18\x14 \x01(\bR\anamesGo\x12\x16\n" +
 	"\x06climbs\x18\x15 \x01(\bR\x06climbs\x12\x1c\n" +
 	"\tvariables\x18\x16 \x01(\tR\tvariables\x12\x12\n" +
-	"\x04text\x18\x17 \x01(\tR\x04text\"<\n" +
+	"\x04text\x18\x17 \x01(\tR\x04text\x12*\n" +
+	"\x0esignature_hash\x18\x18 \x01(\x06H\x00R\rsignatureHash\x88\x01\x01\x12%\n" +
+	"\x0esignature_refs\x18\x19 \x01(\tR\rsignatureRefs\x12\x16\n" +
+	"\x06chance\x18\x1a \x01(\tR\x06chance\x12\x16\n" +
+	"\x06writes\x18\x1b \x01(\tR\x06writes\x12\x1c\n" +
+	"\timmutable\x18\x1c \x01(\bR\timmutable\x12\x1a\n" +
+	"\breflects\x18\x1d \x01(\bR\breflects\x12\x16\n" +
+	"\x06unread\x18\x1e \x01(\tR\x06unread\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +
 	"\x06METHOD\x10\x01\x12\b\n" +
 	"\x04TYPE\x10\x02\x12\t\n" +
 	"\x05ALIAS\x10\x03\x12\t\n" +
-	"\x05VALUE\x10\x04B,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
+	"\x05VALUE\x10\x04B\x11\n" +
+	"\x0f_signature_hashB,Z*github.com/mutcone/mutcone/proto/mutconepbb\x06proto3"
 
 var (
 	file_proto_symbols_proto_rawDescOnce sync.Once
@@ -615,6 +685,7 @@ func file_proto_symbols_proto_init() {
 	if File_proto_symbols_proto != nil {
 		return
 	}
+	file_proto_symbols_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

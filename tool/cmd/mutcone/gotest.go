@@ -32,6 +32,7 @@ Packages that the change could break are built too, even if none of their tests 
   mutcone test --base origin/main -- -race -count=1`,
 		Args: onlyAfterDashes,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, args []string) error {
+			p.offerRecording(cmd.Context(), p.planner, p.withPlanTags(args))
 			flags, err := p.goTestFlags(cmd, args)
 			if err != nil {
 				return err
@@ -51,7 +52,7 @@ Packages that the change could break are built too, even if none of their tests 
 			if !flags.JSON { // a program that reads the events, such as gotestsum, counts each line of stderr as an error
 				fmt.Fprint(cmd.ErrOrStderr(), plan.Summary(planned))
 			}
-			return p.runPlan(cmd, planned, flags.Tags, args)
+			return p.runPlan(cmd, planned, flags, args)
 		}),
 	}
 	config.Bind(cmd, append(changeSettings, "plan.allow_incomplete_discovery")...)
@@ -65,11 +66,17 @@ func onlyAfterDashes(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, tags, flags []string) error {
-	run, compile := p.batches(cmd, planned, tags)
+func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, parsed gocmd.Flags, flags []string) error {
+	run, compile := p.batches(cmd, planned, parsed.Tags)
 	failed := false
 	for i, batch := range slices.Concat(compile, run) {
 		module := gocmd.Go{Dir: filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)), Off: batch.OutsideWorkspace}
+		if checker := module; i < len(compile) {
+			// Linking is most of what go test costs. It is still go test that reports a fault, in its own way.
+			if checker.Flags.Build = p.withPlanTags(parsed.Build); checker.Compiles(cmd.Context(), batch.Folders()) {
+				continue
+			}
+		}
 		goTest := module.Command(cmd.Context(), slices.Concat([]string{"test"}, p.goTestArgs(batch), flags)...)
 		goTest.Stdout, goTest.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
 		var quiet bytes.Buffer // a package that only has to build is no news when it does

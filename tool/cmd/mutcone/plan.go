@@ -16,18 +16,20 @@ import (
 
 func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "plan",
+		Use:   "plan [-- go test flags]",
 		Short: "List the tests that a change can affect, and why",
 		Long: `List the tests that a change can affect, and why.
 
-It reads files and git objects only. The plan holds for every platform and build tag, unless narrowed.
+It reads files and git objects only. From the code alone, the plan holds for every platform and build tag, unless narrowed.
+If 'mutcone record' has made a recording of this build, with the same flags of go test, the plan uses it and holds for that build.
 Exit 3 means that there may be tests which mutcone cannot see.`,
 		Example: `  mutcone plan                          uncommitted changes
   mutcone plan --head INDEX             what is staged
   mutcone plan --base origin/main       this branch, as a pull request
   mutcone plan --format go-test | xargs -rL1 go test`,
-		Args: cobra.NoArgs,
-		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
+		Args: onlyAfterDashes,
+		RunE: withPlanner(func(cmd *cobra.Command, p planning, args []string) error {
+			p.offerRecording(cmd.Context(), p.planner, p.withPlanTags(args))
 			planned, err := p.planner.Plan(cmd.Context(), p.change())
 			if err != nil {
 				return err
@@ -38,11 +40,14 @@ Exit 3 means that there may be tests which mutcone cannot see.`,
 			return p.checkDiscovery(cmd, planned.Discovery)
 		}),
 	}
-	config.Bind(cmd, "plan")
+	config.Bind(cmd, "plan", "output")
 	return cmd
 }
 
 func (p planning) writePlan(cmd *cobra.Command, planned *pb.Plan) error {
+	if format := p.config.Plan.Format; format != "json" && format != "text" {
+		cmd.PrintErr(plan.RecordingNote(planned))
+	}
 	switch p.config.Plan.Format {
 	case "json":
 		return writeMessage(cmd.OutOrStdout(), planned)
@@ -112,5 +117,5 @@ func newPruneCommand() *cobra.Command {
 
 // planningCommands are the commands that choose tests.
 func planningCommands() []*cobra.Command {
-	return []*cobra.Command{newPlanCommand(), newTestCommand(), newDiscoverCommand(), newValidateCommand()}
+	return []*cobra.Command{newPlanCommand(), newTestCommand(), newRecordCommand(), newExplainCommand(), newDiscoverCommand(), newValidateCommand()}
 }

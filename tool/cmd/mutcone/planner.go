@@ -25,7 +25,7 @@ import (
 // The settings that the planner's commands share.
 var (
 	discoverSettings = []string{"plan.discover", "plan.targets", "plan.source_root", "plan.platform", "plan.tags", "plan.no_cache", "plan.cache_dir"}
-	changeSettings   = append([]string{"plan.base", "plan.head", "plan.no_merge_base", "plan.assume_external"}, discoverSettings...)
+	changeSettings   = append([]string{"plan.base", "plan.head", "plan.no_merge_base", "plan.assume_external", "plan.static", "output"}, discoverSettings...)
 )
 
 // planning is a project, with its repository and a planner.

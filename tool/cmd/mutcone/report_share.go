@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mutcone/mutcone/tool/internal/change/record"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/report/registry"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
@@ -13,38 +15,67 @@ import (
 )
 
 func newReportPushCommand() *cobra.Command {
-	cmd := newShareCommand("push", "Upload the main report to an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
-		report, err := dir.Read()
-		if err != nil {
+	cmd := newShareCommand("push", "Upload the main report and the recording to an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
+		report, reportErr := dir.Read()
+		recording, err := record.Read(record.Path(string(dir)))
+		if err := errors.Join(reportErr, err); err != nil {
 			return err
 		}
-		if report == nil {
-			return fmt.Errorf("no main report in %s: a full 'mutcone run' or 'mutcone report merge' writes one", dir)
+		if report == nil && recording == nil {
+			return fmt.Errorf("no main report in %s, and no recording: a full 'mutcone run', 'mutcone report merge' or 'mutcone record' writes one", dir)
 		}
-		digest, err := remote.Push(cmd.Context(), report)
+		baseline := registry.Baseline{Report: report}
+		if recording != nil {
+			if baseline.Recording, err = record.Encode(recording); err != nil {
+				return err
+			}
+		}
+		digest, err := remote.Push(cmd.Context(), baseline)
 		if err == nil {
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), digest)
 		}
 		return err
 	})
-	cmd.Long += "\n\nA report holds the source of the mutated files: push it only where the code itself may be read."
+	cmd.Long += "\n\nA report holds the source of the mutated files, and a recording that of uncommitted Go files: push them only where the code itself may be read."
 	return cmd
 }
 
 func newReportPullCommand() *cobra.Command {
-	return newShareCommand("pull", "Replace the main report with one from an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
+	return newShareCommand("pull", "Replace the main report and the recording with those from an OCI registry", func(cmd *cobra.Command, dir store.Dir, remote *registry.Remote) error {
 		if _, err := dir.Read(); err != nil {
 			return err
 		}
-		report, err := remote.Pull(cmd.Context())
-		if err == nil {
-			err = dir.Write(report)
+		baseline, err := remote.Pull(cmd.Context())
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			cmd.PrintErrln("Pulled.", render.ScoreLine(report, render.Options{}))
+		if baseline.Recording != nil {
+			if err := storePulled(cmd, record.Path(string(dir)), baseline.Recording); err != nil {
+				return err
+			}
+		}
+		if baseline.Report == nil {
+			return nil
+		}
+		if err = dir.Write(baseline.Report); err == nil {
+			cmd.PrintErrln("Pulled.", render.ScoreLine(baseline.Report, render.Options{}))
 		}
 		return err
 	})
+}
+
+func storePulled(cmd *cobra.Command, path string, data []byte) error {
+	if _, err := record.Read(path); err != nil {
+		return err
+	}
+	recording, err := record.Decode(bytes.NewReader(data))
+	if err != nil {
+		return fmt.Errorf("the pulled recording is refused: %w", err)
+	}
+	if err = record.Write(path, recording); err == nil {
+		cmd.PrintErrln("Pulled a recording.")
+	}
+	return err
 }
 
 func newShareCommand(verb, short string, share func(*cobra.Command, store.Dir, *registry.Remote) error) *cobra.Command {

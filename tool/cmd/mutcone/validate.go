@@ -17,7 +17,7 @@ import (
 // validation is what one validate command is to check.
 type validation struct {
 	validate.Options
-	commits         string
+	commits, junit  string
 	last            int
 	mutants, timing bool
 	format          string
@@ -32,12 +32,15 @@ func newValidateCommand() *cobra.Command {
 
 The tests that a plan leaves out are run before and after the change, in a scratch copy. One that runs a changed
 function, or whose outcome differs, is a miss. With --mutants, a test that killed a mutant must be in the plan for it.
+With --junit, each test that failed in a full run must be in the plan for the change.
 Exit 3 means a miss.`,
 		Example: `  mutcone validate --base origin/main
   mutcone validate --last 50 --timing -- -short
-  mutcone run && mutcone validate --mutants`,
+  mutcone run && mutcone validate --mutants
+  mutcone validate --base origin/main --junit full-run.xml`,
 		Args: onlyAfterDashes,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, flags []string) error {
+			p.offerRecording(cmd.Context(), p.planner, p.withPlanTags(flags))
 			parsed, err := p.goTestFlags(cmd, flags)
 			if err != nil {
 				return err
@@ -60,17 +63,18 @@ Exit 3 means a miss.`,
 	flags.StringVar(&v.commits, "commits", "", "check each commit on the first-parent line of this `RANGE`, such as v1.2.0..main")
 	flags.IntVar(&v.last, "last", 0, "check the last `N` commits, of --commits or else of HEAD")
 	flags.BoolVar(&v.mutants, "mutants", false, "check the killed mutants of the latest stored report; this runs no test")
+	flags.StringVar(&v.junit, "junit", "", "check the failures in this JUnit `FILE` of a full run of the head; this runs no test")
 	flags.BoolVar(&v.timing, "timing", false, "run every test once first, to report test time as well as counts")
 	flags.BoolVar(&v.AllPackages, "all-packages", false, "also run the packages that link no changed package")
 	flags.StringVar(&v.Skip, "skip", "", "never run the tests that match this `REGEX`")
 	flags.StringVar(&v.format, "format", "text", "how to print the result: text, json")
-	config.Bind(cmd, append(changeSettings, "output")...)
+	config.Bind(cmd, changeSettings...)
 	for _, name := range []string{"commits", "last", "mutants"} {
 		cmd.MarkFlagsMutuallyExclusive(name, "base")
 		cmd.MarkFlagsMutuallyExclusive(name, "head")
 	}
-	cmd.MarkFlagsMutuallyExclusive("mutants", "commits")
-	cmd.MarkFlagsMutuallyExclusive("mutants", "last")
+	cmd.MarkFlagsMutuallyExclusive("mutants", "junit", "commits")
+	cmd.MarkFlagsMutuallyExclusive("mutants", "junit", "last")
 	return cmd
 }
 
@@ -78,6 +82,8 @@ func (v validation) run(cmd *cobra.Command, p planning, checker *validate.Checke
 	result, noun, check := &pb.Validation{}, "change", v.checkChanges
 	if v.mutants {
 		noun, check = "mutant", v.checkMutants
+	} else if v.junit != "" {
+		check = v.checkFailures
 	}
 	progress := cmd.OutOrStdout()
 	if v.format == "json" {
@@ -100,7 +106,7 @@ func (v validation) run(cmd *cobra.Command, p planning, checker *validate.Checke
 		return exitError{exitCheck, err}
 	case len(result.Changes) == 0:
 		return fmt.Errorf("found no %s to check", noun)
-	case sum.Checked == 0 && len(sum.Unchecked) > 0:
+	case sum.Checked == 0 && len(sum.Unchecked) > 0 && v.junit == "":
 		return errors.New("no test could be checked; see that `go test ./...` works before and after the change")
 	}
 	return err
@@ -131,6 +137,18 @@ func (v validation) checkChanges(cmd *cobra.Command, p planning, checker *valida
 		checked(result)
 	}
 	return nil
+}
+
+func (v validation) checkFailures(cmd *cobra.Command, p planning, checker *validate.Checker, checked func(*pb.CheckedChange)) error {
+	failures, err := validate.ReadFailures(v.junit)
+	if err != nil {
+		return usageError(err)
+	}
+	result, err := checker.Failures(cmd.Context(), p.change(), failures)
+	if err == nil {
+		checked(result)
+	}
+	return err
 }
 
 func (v validation) checkMutants(cmd *cobra.Command, p planning, checker *validate.Checker, checked func(*pb.CheckedChange)) error {

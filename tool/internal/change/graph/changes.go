@@ -10,19 +10,37 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
-// Affected returns what the change from base to the graph's snapshot can affect.
+// A Change is what differs between another snapshot and the graph's. Cone follows it through the code alone,
+// and Impact says what a recorded test must have run to notice it.
+type Change struct {
+	graph *Graph
+	seeds []seed
+	verbs map[string]string // what happened to each changed file
+	// sources gives a changed file for each cause of a seed that is not one itself, and for each folder with edits, as "DIR/".
+	sources  map[string]string
+	edits    map[*Node]edit
+	upgrades bool              // some third-party code has changed
+	relinks  bool              // some package has gained or lost an import
+	touched  map[*Package]bool // packages that may no longer compile, whatever their declarations say
+	linking  map[*Package]bool
+}
+
+// Since returns the change from base to the graph's snapshot.
 //
 // The base needs no graph of its own. A path that exists only there passes through a declaration that has changed,
 // and that is a seed already. A deleted declaration is a seed too, and leads to the code that still uses its name.
-func (g *Graph) Affected(ctx context.Context, base *snapshot.Snapshot, changes []snapshot.Change) (*Cone, error) {
+func (g *Graph) Since(ctx context.Context, base *snapshot.Snapshot, changes []snapshot.Change) (*Change, error) {
 	var entries []git.Entry
 	paths, edited := map[string]bool{}, map[string][2]bool{}
+	verbs, sources := map[string]string{}, map[string]string{}
 	for _, c := range changes {
-		paths[c.Path] = true
+		paths[c.Path], verbs[c.Path] = true, c.Verb()
 		if dir := dirOf(c.Path); (isSource(c.Old) || isSource(c.New)) && g.folder(dir) != nil {
 			which := edited[dir]
 			which[sideOf(c.Path)] = true
-			edited[dir] = which
+			if edited[dir] = which; sources[dir+"/"] == "" || sideOf(c.Path) == library {
+				sources[dir+"/"] = c.Path
+			}
 			if isSource(c.Old) {
 				entries = append(entries, c.Old)
 			}
@@ -39,27 +57,23 @@ func (g *Graph) Affected(ctx context.Context, base *snapshot.Snapshot, changes [
 
 	var seeds []seed
 	var moves []move
+	edits := map[*Node]edit{}
 	for _, dir := range slices.Sorted(maps.Keys(edited)) {
 		if p := g.packageIn(dir); p != nil {
-			seeds = append(seeds, p.compare(old[dir], paths)...)
+			seeds = append(seeds, p.compare(old[dir], paths, edits)...)
 			moves = append(moves, p.moves(old[dir], paths)...)
 		} else if len(old[dir]) > 0 {
 			seeds = append(seeds, seed{node: g.byDir[dir].start[library], rule: RuleReference}) // only the go command can still want it
 		}
 	}
-	seeds = append(seeds, g.relinked(moves)...)
-	others, err := g.otherFiles(ctx, base, changes)
-	if err != nil {
+	change := &Change{graph: g, edits: edits, verbs: verbs, sources: sources, seeds: append(seeds, g.relinked(moves, sources)...), relinks: len(moves) > 0, touched: map[*Package]bool{}}
+	change.linking = g.linking(func(p *Package, s side) bool { return edited[p.Dir][s] })
+	if err := change.addModules(ctx, base, changes); err != nil {
 		return nil, err
 	}
+	change.seeds = append(change.seeds, g.otherFiles(changes)...)
 
-	cone := g.cone(append(seeds, others...))
-	cone.Linking = g.linking(func(p *Package, s side) bool { return edited[p.Dir][s] })
-	touch := func(p *Package, _ side) {
-		if p != nil && !p.hidden {
-			cone.Touched[p] = true
-		}
-	}
+	touch := func(p *Package, _ side) { change.touch(p) }
 	for dir, which := range edited {
 		p := g.byDir[dir]
 		touch(g.packageIn(dir), library)
@@ -74,7 +88,13 @@ func (g *Graph) Affected(ctx context.Context, base *snapshot.Snapshot, changes [
 	for _, p := range g.cyclesThroughTests(moves) {
 		touch(p, tests)
 	}
-	return cone, nil
+	return change, nil
+}
+
+func (c *Change) touch(p *Package) {
+	if p != nil && !p.hidden {
+		c.touched[p] = true
+	}
 }
 
 // cyclesThroughTests returns the packages that a new import leads to, and whose own tests link the importer.
@@ -119,7 +139,7 @@ type identity struct {
 }
 
 // compare seeds the declarations that differ between the old versions of a package's changed files and the new.
-func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed) {
+func (p *Package) compare(oldFiles []*file, paths map[string]bool, edits map[*Node]edit) (seeds []seed) {
 	var before, after []*Node
 	suffixes := map[*file]string{}
 	note := func(f *file) {
@@ -155,7 +175,7 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed
 	for _, node := range before {
 		surplus[identify(node)]--
 	}
-	var starters [2][]*Node // the unchanged ones, after and before
+	var starters, differing [2][]*Node // after and before; the starters are the unchanged ones
 	for i, nodes := range [][]*Node{after, before} {
 		for _, node := range nodes {
 			switch {
@@ -165,9 +185,11 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed
 				}
 			default:
 				seeds = append(seeds, changed(node)...)
+				differing[i] = append(differing[i], node)
 			}
 		}
 	}
+	describeEdits(edits, differing[1], differing[0])
 	for i, node := range starters[0] {
 		if i < len(starters[1]) && identify(node) != identify(starters[1][i]) {
 			seeds = append(seeds, seed{p.start[node.side], RuleInit, "the order of initialisation"})
@@ -176,10 +198,50 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool) (seeds []seed
 	return seeds
 }
 
+// An edit says what happened to a declaration.
+type edit struct {
+	verb     string // "changed", "added" or "removed"
+	bodyOnly bool   // it is a function, and code that does not run it cannot tell
+}
+
+// describeEdits pairs the old declarations that have no equal with the new ones.
+func describeEdits(edits map[*Node]edit, before, after []*Node) {
+	type name struct {
+		text     string
+		external bool
+	}
+	type signature struct {
+		identity
+		observed bool
+	}
+	signatureOf := func(n *Node) signature {
+		return signature{identity{n.localName(), n.symbol.GetSignatureHash(), n.side, n.file.external(), n.file.suffix()}, n.observed()}
+	}
+	counts, surplus := map[name][2]int{}, map[signature]int{}
+	for i, nodes := range [][]*Node{before, after} {
+		for _, n := range nodes {
+			count := counts[name{n.localName(), n.file.external()}]
+			count[i]++
+			counts[name{n.localName(), n.file.external()}] = count
+			surplus[signatureOf(n)] += 2*i - 1
+		}
+	}
+	for _, n := range slices.Concat(before, after) {
+		e := edit{"changed", n.observed() && surplus[signatureOf(n)] == 0}
+		if count := counts[name{n.localName(), n.file.external()}]; count[0] == 0 {
+			e.verb = "added"
+		} else if count[1] == 0 {
+			e.verb = "removed"
+		}
+		edits[n] = e
+	}
+}
+
 // changed seeds a declaration that is new, or not as it was.
+// Whatever a function does through unsafe, it does only in the tests that run it. A type or a value may fix a layout for other code.
 func changed(node *Node) []seed {
 	seeds := []seed{{node: node, rule: RuleReference}}
-	if strings.Contains(" "+node.symbol.GetRefs(), " unsafe.") {
+	if !node.observed() && strings.Contains(" "+node.symbol.GetRefs(), " unsafe.") {
 		seeds = append(seeds, seed{node.pkg.start[node.side], RuleUnsafe, node.String()})
 	}
 	return seeds

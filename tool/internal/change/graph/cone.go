@@ -34,9 +34,13 @@ type Cone struct {
 	Linking map[*Package]bool
 }
 
-func (g *Graph) cone(seeds []seed) *Cone {
-	if slices.ContainsFunc(seeds, func(s seed) bool { return s.node.side == library || s.rule == RuleDependency }) {
-		seeds = append(seeds, g.goRunners()...)
+// Cone follows the change to every test that the code shows a way to.
+func (c *Change) Cone() *Cone {
+	g, seeds := c.graph, slices.Clip(c.seeds)
+	if i := slices.IndexFunc(seeds, func(s seed) bool { return s.node.side == library || s.rule == RuleDependency }); i >= 0 || c.upgrades {
+		if seeds = append(seeds, g.goRunners()...); i >= 0 {
+			c.sources[goCommand] = c.fileOf(&seeds[i])
+		}
 	}
 	seeds = slices.Concat(seeds, g.given, g.unknownImports())
 	if g.options.NoGuesses {
@@ -46,17 +50,12 @@ func (g *Graph) cone(seeds []seed) *Cone {
 	found := targets(arrivals)
 	g.narrow(found, seeds)
 
-	cone := &Cone{Targets: map[Target]*pb.Reason{}, Whole: map[*Package]bool{}, Touched: map[*Package]bool{}}
-	for _, at := range arrivals {
-		if at.node.pkg != nil && !at.node.pkg.hidden && at.node.symbol != nil {
-			cone.Touched[at.node.pkg] = true
-		}
-	}
+	cone := &Cone{Targets: map[Target]*pb.Reason{}, Whole: map[*Package]bool{}, Touched: c.mayNotCompile(), Linking: c.linking}
 	for target, at := range found {
 		if target.Name == "" {
 			cone.Whole[target.Package] = true
 		} else {
-			cone.Targets[target] = at.reason(target)
+			cone.Targets[target] = c.reason(target, at)
 		}
 	}
 	return cone
@@ -123,7 +122,7 @@ func (g *Graph) unknownImports() (seeds []seed) {
 // maxPath keeps the size of a plan in step with the number of tests, however deep the code is.
 const maxPath = 12
 
-func (at *step) reason(target Target) *pb.Reason {
+func (c *Change) reason(target Target, at *step) *pb.Reason {
 	path := []string{target.ID()}
 	add := func(text string) {
 		if text != "" && text != path[len(path)-1] {
@@ -139,15 +138,44 @@ func (at *step) reason(target Target) *pb.Reason {
 	}
 	add(at.seed.node.String())
 	add(at.seed.cause)
-	return &pb.Reason{Rule: at.rule, Path: path}
+	reason := &pb.Reason{Rule: at.rule, Path: path}
+	if e, edited := c.edits[at.seed.node]; edited && at.seed.cause == "" {
+		reason.File, reason.Change = at.seed.node.file.Path, e.verb
+	} else if verb := c.verbs[at.seed.cause]; verb != "" {
+		reason.Change = verb
+	} else if file := c.behind(at.seed); file != "" {
+		reason.File, reason.Change = file, "changed"
+	}
+	return reason
+}
+
+// fileOf returns the changed file that a seed comes from, or "".
+func (c *Change) fileOf(s *seed) string {
+	if _, edited := c.edits[s.node]; edited {
+		return s.node.file.Path
+	} else if c.verbs[s.cause] != "" {
+		return s.cause
+	}
+	return c.behind(s)
+}
+
+// behind returns a changed file that brought a rule into play, for a seed whose cause is not one.
+func (c *Change) behind(s *seed) string {
+	if file := c.sources[s.cause]; file != "" {
+		return file
+	}
+	if s.rule == RuleInit || s.rule == RuleUnsafe {
+		return c.sources[s.node.pkg.Dir+"/"]
+	}
+	return ""
 }
 
 // ErrOutside means that a scope has code which ./... passes over, and whose tests the graph therefore lacks.
 var ErrOutside = errors.New("code outside the planner's source roots")
 
-// Reach returns the tests that can run the given lines.
-func (g *Graph) Reach(scope *pb.Scope) (*Cone, error) {
-	var seeds []seed
+// Mutating returns the change that mutants on the given lines would make. They leave the signatures of functions alone.
+func (g *Graph) Mutating(scope *pb.Scope) (*Change, error) {
+	change := &Change{graph: g, edits: map[*Node]edit{}, sources: map[string]string{}, touched: map[*Package]bool{}}
 	for _, pkg := range scope.GetPackages() {
 		p := g.folder(pkg.GetDir())
 		if p == nil || p.hidden {
@@ -158,10 +186,10 @@ func (g *Graph) Reach(scope *pb.Scope) (*Cone, error) {
 				if slices.ContainsFunc(f.GetLines(), func(r *pb.LineRange) bool {
 					return r.GetFirst() <= node.symbol.GetLastLine() && node.symbol.GetFirstLine() <= r.GetLast()
 				}) {
-					seeds = append(seeds, changed(node)...)
+					change.seeds, change.edits[node] = append(change.seeds, changed(node)...), edit{"changed", node.observed()}
 				}
 			}
 		}
 	}
-	return g.cone(seeds), nil
+	return change, nil
 }

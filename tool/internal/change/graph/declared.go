@@ -102,6 +102,7 @@ func (g *Graph) contents(names []string) (nodes []*Node, data []string) {
 // Connect makes from depend on to. It returns false if no code stands for from.
 func (g *Graph) Connect(from, to End) bool {
 	users := g.users(from)
+	g.connected = true
 	if to.glob != "" {
 		g.watches = append(g.watches, watch{to.glob, users})
 	}

@@ -13,21 +13,57 @@ import (
 
 const unlimited = math.MaxInt
 
+// leads is what a declaration names: other declarations, and methods of any type.
+type leads struct {
+	nodes   []*Node
+	methods []string
+	unread  []*Node // the variables that it only assigns to
+}
+
+func (n *Node) leadsTo() *leads {
+	if n.leads == nil {
+		n.leads = &leads{}
+		for ref := range symbol.Words(n.symbol.GetRefs()) {
+			if slices.Contains(strings.Fields(n.symbol.GetUnread()), ref) {
+				n.leads.unread = append(n.leads.unread, n.meanings(ref)...)
+				continue
+			}
+			n.leads.nodes = append(n.leads.nodes, n.meanings(strings.TrimPrefix(ref, ":"))...)
+			if _, name, selects := strings.Cut(ref, "."); selects && !n.isQualified(ref) {
+				n.leads.methods = append(n.leads.methods, name)
+			}
+		}
+	}
+	return n.leads
+}
+
 // reachable yields some declarations and those that they lead to within a number of steps. It is the opposite direction to search.
 // A method is reached once both its type and a use of its name are.
-func reachable(from []*Node, steps int) iter.Seq[*Node] {
+func reachable(from []*Node, steps int) iter.Seq[*Node] { return walk{steps: steps}.from(from) }
+
+// A walk is reachable with more to say about where it goes.
+type walk struct {
+	steps  int
+	avoid  func(*Node) bool // if set, the declarations that it does not enter, though it may start there
+	called func(*Node) bool // if set, the methods that are reached with their type
+	// onlyReads keeps it from a variable that a declaration only assigns to.
+	onlyReads bool
+}
+
+func (w walk) from(from []*Node) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
 		seen, called, waiting := map[*Node]bool{}, map[string]bool{}, map[string][]*Node{}
 		var next []*Node
+		step := -1
 		add := func(nodes ...*Node) {
 			for _, node := range nodes {
-				if !seen[node] {
+				if !seen[node] && (step < 0 || w.avoid == nil || !w.avoid(node)) {
 					seen[node], next = true, append(next, node)
 				}
 			}
 		}
 		add(from...)
-		for step := 0; step <= steps && len(next) > 0; step++ {
+		for step = 0; step <= w.steps && len(next) > 0; step++ {
 			current := next
 			next = nil
 			for _, node := range current {
@@ -35,15 +71,17 @@ func reachable(from []*Node, steps int) iter.Seq[*Node] {
 					return
 				}
 				for _, method := range node.methods() {
-					if name := method.symbol.GetName(); called[name] {
+					if name := method.symbol.GetName(); called[name] || w.called != nil && w.called(method) {
 						add(method)
 					} else {
 						waiting[name] = append(waiting[name], method)
 					}
 				}
-				for ref := range symbol.Words(node.symbol.GetRefs()) {
-					add(node.meanings(strings.TrimPrefix(ref, ":"))...)
-					if _, name, selects := strings.Cut(ref, "."); selects && !called[name] && !node.isQualified(ref) {
+				if add(node.leadsTo().nodes...); !w.onlyReads {
+					add(node.leadsTo().unread...)
+				}
+				for _, name := range node.leadsTo().methods {
+					if !called[name] {
 						called[name] = true
 						add(waiting[name]...)
 					}
@@ -81,10 +119,12 @@ func startsProcess(nodes ...*Node) bool {
 	return false
 }
 
+const goCommand = "the go command"
+
 // goRunners seeds the declarations that may start the go command, which may build any package. Some say so by themselves.
 // The others have its name, or use a declaration that does, and lead to the start of a process.
 func (g *Graph) goRunners() (seeds []seed) {
-	add := func(node *Node) { seeds = append(seeds, seed{node, RuleRunsGo, "the go command"}) }
+	add := func(node *Node) { seeds = append(seeds, seed{node, RuleRunsGo, goCommand}) }
 	for _, p := range g.Packages {
 		if !slices.ContainsFunc(p.files, func(f *file) bool { return f.outline.GetRunsGo() || f.outline.GetNamesGo() }) {
 			continue

@@ -30,6 +30,8 @@ type Options struct {
 	Platform    *build.Context // nil takes the files of every platform and tag
 	// NoGuesses turns off the rules that select a test with nothing to tie it to the change. A cone may then miss tests.
 	NoGuesses bool
+	// Libraries, if set, names the Go files of a third-party package, so that Profile can follow a test into it.
+	Libraries func(importPath string) []string
 }
 
 // Graph is the Go code of one snapshot.
@@ -43,10 +45,13 @@ type Graph struct {
 	from    *snapshot.Snapshot
 	cache   *blobcache.Cache
 	roots   *roots.Set
+	place   roots.Place
 	byDir   map[string]*Package
 	imports map[string]*imported
 	given   []seed // what declared edges add to every search
 	watches []watch
+	// connected says that the user has declared an edge.
+	connected bool
 }
 
 // side tells a package's own code from its tests.
@@ -73,6 +78,8 @@ type Package struct {
 	start     [2]*Node // what runs before any test in a program that links the package, and in its own test binary
 	followers []edge   // taken from any declaration of the library side
 	native    bool     // it has cgo or assembly
+	assembly  []string // the sorted names by which its assembly may use its Go code
+	foreign   bool     // it is third-party
 	open      bool     // it may call any exported method
 	index     *index   // nil until a search needs it
 	scans     int
@@ -113,15 +120,15 @@ func Load(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 		return nil, err
 	}
 	set.Settle(place)
-	g := &Graph{options: options, from: from, cache: cache, roots: set, byDir: map[string]*Package{}, imports: map[string]*imported{}}
+	g := &Graph{options: options, from: from, cache: cache, roots: set, place: place, byDir: map[string]*Package{}, imports: map[string]*imported{}}
 	sources := make([]git.Entry, 0, len(from.Files))
-	var assembly []string
+	var assembly []git.Entry
 	for _, entry := range from.Files {
 		switch {
 		case isSource(entry) && g.folder(dirOf(entry.Path)) != nil:
 			sources = append(sources, entry)
 		case strings.HasSuffix(entry.Path, ".s"):
-			assembly = append(assembly, dirOf(entry.Path))
+			assembly = append(assembly, entry)
 		case sideOf(entry.Path) == tests:
 			g.noteStray(entry)
 		}
@@ -143,11 +150,8 @@ func Load(ctx context.Context, from *snapshot.Snapshot, cache *blobcache.Cache, 
 		}
 	}
 	g.link()
-	for _, dir := range assembly {
-		if p := g.packageIn(dir); p != nil {
-			p.native = true
-			p.hide(p.start[library], RuleAssembly)
-		}
+	if err := g.linkAssembly(ctx, assembly); err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(g.Gaps, func(a, b *pb.DiscoveryGap) int { return strings.Compare(a.GetPath(), b.GetPath()) })
 	return g, nil
@@ -258,6 +262,12 @@ func (p *Package) Targets() []string {
 func (p *Package) HasTests() bool {
 	return !p.hidden && slices.ContainsFunc(p.files, func(f *file) bool { return f.side == tests })
 }
+
+// PackageIn returns the package in a folder, or nil if there is none.
+func (g *Graph) PackageIn(dir string) *Package { return g.packageIn(dir) }
+
+// Roots returns the modules and workspaces of the graph's snapshot.
+func (g *Graph) Roots() *roots.Set { return g.roots }
 
 // OutsideWorkspace reports whether the package's module lies under a go.work that does not use it.
 func (p *Package) OutsideWorkspace() bool { return p.graph.roots.OutsideWorkspace(p.Module) }

@@ -42,15 +42,11 @@ func (g *Graph) resolve(importPath string) *imported {
 	return i
 }
 
-var (
-	// reflective lists the standard packages that call methods by name.
-	reflective = []string{"text/template", "html/template", "net/rpc", "plugin"}
-	// transparent lists third-party packages that call only the methods of standard interfaces, and do nothing on start.
-	transparent = []string{
-		"github.com/stretchr/testify/assert", "github.com/stretchr/testify/require", "github.com/google/go-cmp",
-		"golang.org/x/sync", "golang.org/x/sys",
-	}
-)
+// transparent lists third-party packages that call only the methods of standard interfaces, and do nothing on start.
+var transparent = []string{
+	"github.com/stretchr/testify/assert", "github.com/stretchr/testify/require", "github.com/google/go-cmp",
+	"golang.org/x/sync", "golang.org/x/sys",
+}
 
 // callsAnything reports whether the imported code may call any exported method of a value that it is given.
 func (i *imported) callsAnything() bool {
@@ -58,7 +54,7 @@ func (i *imported) callsAnything() bool {
 	case own:
 		return false
 	case standard:
-		return slices.Contains(reflective, i.path)
+		return slices.Contains(symbol.Reflective, i.path)
 	default:
 		return !roots.Within(transparent, i.path)
 	}
@@ -144,6 +140,14 @@ func (p *Package) hide(user *Node, rule string) {
 	if e := (edge{user, rule}); !slices.Contains(p.followers, e) {
 		p.followers = append(p.followers, e)
 	}
+}
+
+// hiddenUsers returns the edges to what may use a declaration of a package without naming it in Go.
+func (n *Node) hiddenUsers() []edge {
+	if n.side != library {
+		return nil
+	}
+	return append(n.assemblyUsers(), n.pkg.followers...)
 }
 
 func (f *file) imports(importPath string) bool {

@@ -22,6 +22,7 @@ type Node struct {
 	symbol    *pb.Symbol
 	id        string
 	followers []edge // declared edges
+	leads     *leads // nil until a forward walk needs it
 }
 
 // edge leads from a node to one that depends on it.
@@ -49,6 +50,11 @@ func (n *Node) String() string {
 	default:
 		return n.pkg.ImportPath + "." + n.localName()
 	}
+}
+
+// observed reports whether a recording shows when the declaration runs: it is one of the repository's functions, with a body.
+func (n *Node) observed() bool {
+	return n.symbol != nil && n.symbol.SignatureHash != nil && !n.pkg.foreign
 }
 
 func (n *Node) isTarget() bool { return n.symbol.GetTarget() && !n.pkg.hidden }
@@ -148,7 +154,7 @@ func (g *Graph) scopeOf(f *file) *fileScope {
 	scope := &fileScope{external: f.external(), named: map[string][]*Package{}, paths: map[string]string{}}
 	for as, importPath := range symbol.Imports(f.outline) {
 		scope.paths[cmp.Or(as, symbol.UsualName(importPath))] = importPath
-		switch i := g.resolve(importPath); {
+		switch i := g.withSource(importPath); {
 		case as == ".":
 			scope.dotted, scope.dottedPaths = append(scope.dotted, i.packages...), append(scope.dottedPaths, importPath)
 		case as != "":

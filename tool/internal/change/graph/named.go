@@ -26,5 +26,17 @@ func (g *Graph) NamedBy(importPath string, names []string) iter.Seq2[string, *pb
 	}
 }
 
+// DeclarationAt names the declaration that holds a line of a file, or returns "" if there is none.
+func (g *Graph) DeclarationAt(name string, line uint32) string {
+	if p := g.packageIn(dirOf(name)); p != nil {
+		for _, node := range p.declaredIn(name) {
+			if node.symbol.GetFirstLine() <= line && line <= node.symbol.GetLastLine() {
+				return node.String()
+			}
+		}
+	}
+	return ""
+}
+
 // Outline returns what the file says of itself, such as its imports.
 func (f *File) Outline() *pb.Outline { return f.file.outline }

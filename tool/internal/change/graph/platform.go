@@ -18,8 +18,8 @@ func (f *file) builds(platform *build.Context) bool {
 	if platform == nil {
 		return true
 	}
-	if strings.Contains(constraint, "go1.") || strings.Contains(constraint, "goexperiment.") {
-		constraint = "" // the toolchain that will build it is not known
+	if strings.Contains(constraint, ".") || strings.Contains(constraint, "boringcrypto") {
+		constraint = "" // as go1.24, goexperiment.x and amd64.v3 do, it depends on the toolchain that will build it
 	}
 	for _, mode := range [][]string{{}, {"cgo"}, {"race"}, {"cgo", "race"}} {
 		if matches(build.Context{GOOS: platform.GOOS, GOARCH: platform.GOARCH, BuildTags: slices.Concat(platform.BuildTags, mode)}, f.Path, constraint) {

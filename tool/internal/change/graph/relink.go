@@ -61,7 +61,8 @@ type relinker struct {
 	behaviours map[arrival]behaviour
 }
 
-func (g *Graph) relinked(moves []move) (seeds []seed) {
+// relinked notes in sources the file behind each of its seeds.
+func (g *Graph) relinked(moves []move, sources map[string]string) (seeds []seed) {
 	r := relinker{graph: g, moved: map[move]bool{}, steady: map[*Node][]*imported{}, behaviours: map[arrival]behaviour{}}
 	for _, m := range moves {
 		r.moved[m] = true
@@ -85,7 +86,7 @@ func (g *Graph) relinked(moves []move) (seeds []seed) {
 				linked = r.linked(p, tests)
 			}
 			if actor := r.actor(p.Module, m.to, linked); actor != nil {
-				seeds = append(seeds, seed{p.start[tests], RuleImport, actor.path})
+				seeds, sources[actor.path] = append(seeds, seed{p.start[tests], RuleImport, actor.path}), sources[m.pkg.Dir+"/"]
 				break
 			}
 		}

@@ -31,6 +31,8 @@ const (
 	RuleRunsGo        = "runs-go"
 	RuleRunsTests     = "runs-tests"
 
+	RuleRecorded = "recorded"
+
 	RuleEdge      = "edge"
 	RuleAlwaysRun = "always-run"
 )

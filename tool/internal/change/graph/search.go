@@ -107,10 +107,9 @@ func (s *search) leave(at *step) {
 	if p == nil {
 		return
 	}
-	if anywhere.only = at.only; node.side == library {
-		for _, e := range p.followers {
-			s.push(anywhere, at, e.to, e.rule)
-		}
+	anywhere.only = at.only
+	for _, e := range node.hiddenUsers() {
+		s.push(anywhere, at, e.to, e.rule)
 	}
 	if node.symbol == nil {
 		if node.side == library {
@@ -158,19 +157,30 @@ func (s *search) leaveMethod(at *step) {
 	exported := token.IsExported(text)
 	next := *at
 	next.viaMethod = true
-	if s.dispatch == byType || exported && (s.dispatch == byVisibility || roots.IsStandardMethod(text, node.symbol.GetArity())) {
+	if s.dispatch == byType || exported && (s.dispatch == byVisibility || node.isStandardMethod()) {
 		next.ways[byType] = true
 		s.pushAll(next, at, node.receivers(), RuleMethod)
 		return
 	}
 	next.ways[byName] = true
-	callers := []*Package{node.pkg}
-	if exported {
-		callers = s.graph.Packages
+	s.pushAll(next, at, s.graph.callersOf(node), RuleReference)
+}
+
+// callersOf returns the declarations that have the name of a method, whatever type they mean.
+func (g *Graph) callersOf(method *Node) (nodes []*Node) {
+	text, packages := method.symbol.GetName(), []*Package{method.pkg}
+	if token.IsExported(text) {
+		packages = g.Packages
 	}
-	for _, q := range callers {
-		s.pushAll(next, at, q.usersOf(name{text: text}), RuleReference)
+	for _, q := range packages {
+		nodes = append(nodes, q.usersOf(name{text: text})...)
 	}
+	return nodes
+}
+
+// isStandardMethod reports whether the standard library may call a method through one of its interfaces.
+func (n *Node) isStandardMethod() bool {
+	return roots.IsStandardMethod(n.symbol.GetName(), n.symbol.GetArity())
 }
 
 // receivers returns the declarations of a method's type, and of the type behind it if that is an alias.

@@ -107,6 +107,9 @@ func (b *Batch) pattern(benchmarks bool) string {
 	return "^(" + strings.Join(names, "|") + ")$"
 }
 
+// Folders returns those of the batch's packages, from its module's.
+func (b *Batch) Folders() []string { return b.folders }
+
 // Args returns the filters and packages for go test. It names folders, since a Gazelle prefix means nothing to the go command.
 func (b *Batch) Args() []string {
 	var args []string

@@ -13,7 +13,11 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/change/plan"
+	"github.com/mutcone/mutcone/tool/internal/change/record"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/testenv"
+	"github.com/mutcone/mutcone/tool/internal/driver/recorder"
 	"github.com/mutcone/mutcone/tool/internal/repo/git/gittest"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
@@ -27,6 +31,8 @@ var uncommitted = snapshot.Range{Base: "HEAD", Head: snapshot.Worktree, MergeBas
 //	PATH: OLD => NEW    replaces text; with no OLD it appends, and makes the file if need be. ⏎ is a line break
 //	rm PATH
 //	mv PATH PATH
+//
+// In a topic that starts with "recorded", the tests of the first commit are really run, and the plans use that recording.
 func TestCases(t *testing.T) {
 	names, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(names) == 0 {
@@ -46,9 +52,13 @@ func TestCases(t *testing.T) {
 				}
 			}
 			repo := gittest.New(t, files)
+			var offer record.Offer
+			if strings.HasPrefix(filepath.Base(name), "recorded") {
+				offer.Recording = recordTests(t, repo)
+			}
 			for i, file := range archive.Files {
 				if name, ok := strings.CutPrefix(file.Name, "case: "); ok {
-					t.Run(name, func(t *testing.T) { archive.Files[i].Data = runCase(t, repo, files, string(file.Data)) })
+					t.Run(name, func(t *testing.T) { archive.Files[i].Data = runCase(t, repo, files, string(file.Data), offer) })
 				}
 			}
 			if *update {
@@ -60,7 +70,25 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func runCase(t *testing.T, repo gittest.Repo, files gittest.Files, text string) (updated []byte) {
+func recordTests(t *testing.T, repo gittest.Repo) *pb.Recording {
+	t.Helper()
+	env, err := gocmd.ReadEnv(t.Context(), repo.Root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !testenv.Kernel(env).Monitor {
+		t.Skip("the expected plans are those of a system that shows every file that a test reads")
+	}
+	result, err := recorder.Record(t.Context(), recorder.Options{Repo: repo.Repo, Planner: plan.New(repo.Repo, plan.Options{}), Env: env, Parallel: 2})
+	if err != nil {
+		t.Fatal(err)
+	} else if len(result.Broken) > 0 {
+		t.Fatal(result.Broken)
+	}
+	return result.Recording
+}
+
+func runCase(t *testing.T, repo gittest.Repo, files gittest.Files, text string, offer record.Offer) (updated []byte) {
 	script, want, _ := strings.Cut(strings.TrimSpace(text)+"\n", "\n\n")
 	edited, undo := gittest.Files{}, gittest.Files{}
 	set := func(name, content string) { edited[name], undo[name] = content, files[name] }
@@ -88,7 +116,7 @@ func runCase(t *testing.T, repo gittest.Repo, files gittest.Files, text string) 
 	}
 	repo.Write(edited)
 	defer repo.Write(undo)
-	got := describe(planThreeWays(t, repo, uncommitted, plan.Options{}))
+	got := describe(planWith(t, repo, uncommitted, plan.Options{}, offer))
 	if got != want && !*update {
 		t.Errorf("the plan is\n%swant\n%s", got, want)
 	}
@@ -98,10 +126,16 @@ func runCase(t *testing.T, repo gittest.Repo, files gittest.Files, text string) 
 // planThreeWays returns the plan after checking that it is the same uncached, cold and warm.
 func planThreeWays(t *testing.T, repo gittest.Repo, r snapshot.Range, options plan.Options) *pb.Plan {
 	t.Helper()
+	return planWith(t, repo, r, options, record.Offer{})
+}
+
+func planWith(t *testing.T, repo gittest.Repo, r snapshot.Range, options plan.Options, offer record.Offer) *pb.Plan {
+	t.Helper()
 	cache := t.TempDir()
 	var first *pb.Plan
 	for _, options.CacheDir = range []string{"", cache, cache} {
 		planner := plan.New(repo.Repo, options)
+		planner.UseRecording(func() record.Offer { return offer })
 		planned, err := planner.Plan(t.Context(), r)
 		if err == nil {
 			err = planner.Save()
@@ -123,6 +157,9 @@ func describe(planned *pb.Plan) string {
 	for _, target := range planned.Selected {
 		for _, reason := range target.Reasons {
 			fmt.Fprintf(&out, "%s: %s\n", reason.Rule, strings.Join(reason.Path, " > "))
+			if reason.Kept != "" {
+				fmt.Fprintf(&out, "  kept: %s\n", reason.Kept)
+			}
 		}
 	}
 	for _, gap := range planned.Discovery {

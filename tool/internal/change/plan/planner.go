@@ -12,6 +12,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/change/record"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/repo/blobcache"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
@@ -39,11 +40,12 @@ type Planner struct {
 	options Options
 	cache   *blobcache.Cache
 	place   func() roots.Place
+	offer   func() record.Offer // nil without a recording
 }
 
 // analysisVersion keeps the caches of builds from different sources apart where the go command stamps no version.
 // Raise it with any change to what package symbol returns.
-const analysisVersion = "5"
+const analysisVersion = "6"
 
 // New starts to read the cache and the settings of the go command, which is why it pays to call it early.
 func New(repo *git.Repo, options Options) *Planner {
@@ -53,7 +55,7 @@ func New(repo *git.Repo, options Options) *Planner {
 	}
 	place := sync.OnceValue(func() roots.Place { return roots.Locate(context.Background(), repo.Root) })
 	go place()
-	return &Planner{repo, options, blobcache.Open(options.CacheDir, version), place}
+	return &Planner{repo, options, blobcache.Open(options.CacheDir, version), place, nil}
 }
 
 // Save stores the analysis for later runs. If it fails, the plans still hold.
@@ -119,24 +121,58 @@ func (p *Planner) Plan(ctx context.Context, r snapshot.Range) (*pb.Plan, error) 
 // Between is Plan for snapshots that are already listed.
 func (p *Planner) Between(ctx context.Context, base, head *snapshot.Snapshot) (*pb.Plan, error) {
 	changes := snapshot.Diff(base, head)
-	plan, err := p.selectBy(ctx, base, head, func(g *graph.Graph) (*graph.Cone, error) { return g.Affected(ctx, base, changes) })
-	if err == nil {
-		plan.ChangedFiles = uint32(len(changes))
+	s, err := p.newSelector(ctx, base, head)
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	change, err := s.graph.Since(ctx, base, changes)
+	if err != nil {
+		return nil, err
+	}
+	plan := s.choose(change, record.NewFiles(base, head, changes))
+	plan.ChangedFiles = uint32(len(changes))
+	return plan, nil
 }
 
 // Reach selects the tests of the working tree that can run, or depend on, the code in a scope.
 // Of the plan's packages it keeps those that have tests to run. It fails with graph.ErrOutside if it cannot tell.
 func (p *Planner) Reach(ctx context.Context, tree *snapshot.Snapshot, scope *pb.Scope) (*pb.Plan, error) {
+	r, err := p.Reacher(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	return r.Reach(scope)
+}
+
+// A Reacher answers Reach for one working tree any number of times, one at a time. An answer reads no file and starts no process.
+type Reacher struct{ selector *selector }
+
+// Reacher reads the tree, and finds out which records still hold for it.
+func (p *Planner) Reacher(ctx context.Context, tree *snapshot.Snapshot) (*Reacher, error) {
 	if err := complete(ctx, tree); err != nil {
 		return nil, err
 	}
-	plan, err := p.forRuns().selectBy(ctx, tree, tree, func(g *graph.Graph) (*graph.Cone, error) { return g.Reach(scope) })
-	if err == nil {
-		plan.Packages = slices.DeleteFunc(plan.Packages, OnlyCompiles)
+	s, err := p.forRuns().newSelector(ctx, tree, tree)
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	return &Reacher{s}, nil
+}
+
+// DeclarationAt names the declaration that holds a line of a file, or returns "" if there is none.
+func (r *Reacher) DeclarationAt(file string, line uint32) string {
+	return r.selector.graph.DeclarationAt(file, line)
+}
+
+// Reach is like that of a Planner. The scope may be as small as the line of one mutant.
+func (r *Reacher) Reach(scope *pb.Scope) (*pb.Plan, error) {
+	change, err := r.selector.graph.Mutating(scope)
+	if err != nil {
+		return nil, err
+	}
+	plan := r.selector.choose(change, record.Files{})
+	plan.Packages = slices.DeleteFunc(plan.Packages, OnlyCompiles)
+	return plan, nil
 }
 
 // Touched selects the Go tests of head that the change from base is seen to touch: through their code, their helpers or their data.
@@ -147,7 +183,7 @@ func (p *Planner) Touched(ctx context.Context, base, head *snapshot.Snapshot) (*
 		return nil, err
 	}
 	strict := p.forRuns()
-	strict.options.NoGuesses = true
+	strict.options.NoGuesses, strict.offer = true, nil
 	plan, err := strict.Between(ctx, base, head)
 	if err == nil {
 		plan.Packages = slices.DeleteFunc(plan.Packages, func(pkg *pb.PlannedPackage) bool { return len(pkg.Tests) == 0 })
@@ -161,28 +197,6 @@ func (p *Planner) forRuns() *Planner {
 	all := *p
 	all.options.Platform, all.options.NoTests, all.options.Benchmarks, all.options.Targets = nil, false, false, nil
 	return &all
-}
-
-func (p *Planner) selectBy(ctx context.Context, base, head *snapshot.Snapshot, find func(*graph.Graph) (*graph.Cone, error)) (*pb.Plan, error) {
-	g, err := p.load(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	targets := p.discover(g)
-	always, err := p.declare(ctx, g, targets, base, head)
-	if err != nil {
-		return nil, err
-	}
-	cone, err := find(g)
-	if err != nil {
-		return nil, err
-	}
-	if p.options.NoGuesses {
-		always = nil
-	}
-	plan := targets.choose(cone, always)
-	plan.Base, plan.Head = base.Name, head.Name
-	return plan, nil
 }
 
 // Discover lists the targets of a revision, INDEX or WORKTREE.

@@ -111,13 +111,16 @@ func (ts *targets) all(yield func(target) bool) {
 	slices.Values(ts.others)(yield)
 }
 
-// choose makes the plan out of a cone and the targets that always run.
-func (ts *targets) choose(cone *graph.Cone, always map[graph.Target]bool) *pb.Plan {
+// choose makes the plan out of a cone and the targets that always run. revise, unless nil, has the last word on a Go test's reason.
+func (ts *targets) choose(cone *graph.Cone, always map[graph.Target]bool, revise func(graph.Target, *pb.Reason) *pb.Reason) *pb.Plan {
 	plan := &pb.Plan{Discovery: ts.graph.Gaps}
 	take := func(t target, linked bool) bool {
 		reason := cone.Targets[t.Target]
 		if t.standsAlone() {
 			reason = cone.Targets[graph.Target{Name: t.ID()}]
+		}
+		if linked = linked || reason != nil; revise != nil && !t.standsAlone() && (reason == nil || !always[t.Target]) {
+			reason = revise(t.Target, reason)
 		}
 		if reason == nil && always[t.Target] {
 			reason = &pb.Reason{Rule: graph.RuleAlwaysRun, Path: []string{t.ID()}}

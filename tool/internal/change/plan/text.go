@@ -20,20 +20,7 @@ import (
 func WriteText(w io.Writer, plan *pb.Plan) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "%s changed from %s to %s.\n", gate.Plural(plan.GetChangedFiles(), "file"), Short(plan.GetBase()), Short(plan.GetHead()))
-
-	groups, skipped := map[string][]*pb.Target{}, map[string]int{}
-	for _, t := range plan.GetSelected() {
-		groups[t.GetPackage()] = append(groups[t.GetPackage()], t)
-	}
-	for _, pkg := range plan.GetPackages() {
-		skipped[pkg.GetImportPath()] = len(pkg.GetSkipped())
-	}
-	for _, pkg := range slices.Sorted(maps.Keys(groups)) {
-		group := groups[pkg]
-		fmt.Fprintf(out, "\n%s (%d of %d)\n", render.Plain(cmp.Or(pkg, "Other targets")), len(group), len(group)+skipped[pkg])
-		writeGroup(out, pkg, group, skipped)
-	}
-
+	writePackages(out, plan, plan.GetSelected(), true)
 	fmt.Fprint(out, "\n", Summary(plan))
 	rules := Rules(plan)
 	if delete(rules, graph.RuleReference); len(rules) > 0 {
@@ -42,30 +29,107 @@ func WriteText(w io.Writer, plan *pb.Plan) error {
 	return out.Flush()
 }
 
-// Summary is the line that sums a plan up.
-func Summary(plan *pb.Plan) string {
-	return fmt.Sprintf("Selected %d of %s; by package it would be %d.\n", len(plan.GetSelected()), gate.Plural(plan.GetTotal(), "test"), plan.GetByPackage())
+// WriteReach prints the answer of Reach for one line, which lies in the named declaration.
+func WriteReach(w io.Writer, plan *pb.Plan, line, declaration string) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "%s is in %s.\n", render.Plain(line), render.Plain(declaration))
+	recorded := plan.GetRecording() != nil && plan.GetRecording().GetUnused() == ""
+	var sure, unsure []*pb.Target
+	for _, t := range plan.GetSelected() {
+		if recorded && t.GetReasons()[0].GetKept() == "" {
+			sure = append(sure, t)
+		} else {
+			unsure = append(unsure, t)
+		}
+	}
+	if recorded {
+		fmt.Fprintf(out, "\nThe recording shows it in %s.\n", gate.Plural(len(sure), "test"))
+		writePackages(out, plan, sure, false)
+	}
+	if len(unsure) > 0 || !recorded {
+		fmt.Fprintf(out, "\nGoing by the code alone, %s may run it.\n", gate.Plural(len(unsure), "test"))
+		writePackages(out, plan, unsure, false)
+	}
+	if plan.GetRecording().GetUnused() != "" {
+		fmt.Fprint(out, "\n", RecordingNote(plan))
+	}
+	return out.Flush()
 }
 
-// writeGroup prints one package. skipped has an entry for each package of the plan.
-func writeGroup(out io.Writer, pkg string, group []*pb.Target, skipped map[string]int) {
-	const longestAligned = 48
-	names, ways, width := make([]string, len(group)), make([]string, len(group)), 0
-	for i, t := range group {
-		names[i], ways[i] = render.Plain(cmp.Or(t.GetName(), t.GetId())), way(pkg, t.GetReasons()[0], skipped)
-		width = max(width, min(len(names[i]), longestAligned))
+// Summary is the lines that sum a plan up.
+func Summary(plan *pb.Plan) string {
+	return RecordingNote(plan) +
+		fmt.Sprintf("Selected %d of %s; by package it would be %d.\n", len(plan.GetSelected()), gate.Plural(plan.GetTotal(), "test"), plan.GetByPackage())
+}
+
+// RecordingNote is the line that says what the recording did to a plan. It is empty if there is none.
+func RecordingNote(plan *pb.Plan) string {
+	use, name := plan.GetRecording(), "The recording"
+	if use.GetCommit() != "" {
+		name += " of " + render.Plain(Short(use.GetCommit()))
 	}
-	if skipped[pkg] == 0 && len(group) > 3 && len(slices.Compact(slices.Clone(ways))) == 1 {
+	switch {
+	case use == nil:
+		return ""
+	case use.GetUnused() != "":
+		return fmt.Sprintf("%s was not used: %s.\n", name, render.Plain(use.GetUnused()))
+	case use.GetAdded() > 0:
+		return fmt.Sprintf("%s ruled out %s, and added %d.\n", name, gate.Plural(use.GetDropped(), "test"), use.GetAdded())
+	}
+	return fmt.Sprintf("%s ruled out %s.\n", name, gate.Plural(use.GetDropped(), "test"))
+}
+
+// writePackages prints some of a plan's targets. Without changes, their ways end in code that is only asked about.
+func writePackages(out io.Writer, plan *pb.Plan, targets []*pb.Target, changes bool) {
+	groups, totals := map[string][]*pb.Target{}, map[string]int{}
+	for _, t := range targets {
+		groups[t.GetPackage()] = append(groups[t.GetPackage()], t)
+	}
+	for _, pkg := range plan.GetPackages() {
+		totals[pkg.GetImportPath()] = len(pkg.GetTests()) + len(pkg.GetSkipped())
+	}
+	for _, pkg := range slices.Sorted(maps.Keys(groups)) {
+		total := max(totals[pkg], len(groups[pkg]))
+		fmt.Fprintf(out, "\n%s (%d of %d)\n", render.Plain(cmp.Or(pkg, "Other targets")), len(groups[pkg]), total)
+		var ways []string
+		names := map[string][]string{}
+		for _, t := range groups[pkg] {
+			w := way(pkg, t.GetReasons()[0], totals, changes)
+			if names[w] = append(names[w], render.Plain(cmp.Or(t.GetName(), t.GetId()))); len(names[w]) == 1 {
+				ways = append(ways, w)
+			}
+		}
+		writeWays(out, ways, names, total)
+	}
+}
+
+// writeWays prints a test that has a way to itself beside it, and the tests that share a way under it.
+func writeWays(out io.Writer, ways []string, names map[string][]string, total int) {
+	const longestAligned, few = 48, 3
+	if len(names[ways[0]]) == total && total > few {
 		fmt.Fprintf(out, "  all  %s\n", ways[0])
 		return
 	}
-	for i := range group {
-		fmt.Fprintf(out, "  %-*s  %s\n", width, names[i], ways[i])
+	width := 0
+	for _, w := range ways {
+		if len(names[w]) == 1 {
+			width = max(width, min(len(names[w][0]), longestAligned))
+		}
+	}
+	for _, w := range ways {
+		if len(names[w]) == 1 {
+			fmt.Fprintf(out, "  %-*s  %s\n", width, names[w][0], w)
+		}
+	}
+	for _, w := range ways {
+		if len(names[w]) > 1 {
+			fmt.Fprintf(out, "  %d tests  %s\n    %s\n", len(names[w]), w, strings.Join(names[w], "\n    "))
+		}
 	}
 }
 
 // way shortens a reason's path, as Go code in pkg would name its steps.
-func way(pkg string, reason *pb.Reason, packages map[string]int) string {
+func way(pkg string, reason *pb.Reason, packages map[string]int, changes bool) string {
 	var words []string
 	steps := reason.GetPath()[1:]
 	for i, step := range steps {
@@ -82,10 +146,26 @@ func way(pkg string, reason *pb.Reason, packages map[string]int) string {
 		}
 		words = append(words, "→", render.Plain(step))
 	}
+	var notes []string
+	switch file := render.Plain(reason.GetFile()); {
+	case !changes || reason.GetChange() == "":
+	case file == "":
+		notes = append(notes, reason.GetChange())
+	case reason.GetRule() == graph.RuleRunsGo, reason.GetRule() == graph.RuleImport, reason.GetRule() == graph.RuleDependency:
+		notes = append(notes, file+" changed") // the way ends in a tool or a package, and not in that file
+	default:
+		notes = append(notes, reason.GetChange()+" in "+file)
+	}
+	if reason.GetKept() != "" {
+		notes = append(notes, "kept because "+render.Plain(reason.GetKept()))
+	}
+	if len(notes) > 0 {
+		words = append(words, "("+strings.Join(notes, "; ")+")")
+	}
 	if reason.GetRule() != graph.RuleReference {
 		words = append(words, "["+reason.GetRule()+"]")
 	}
-	return cmp.Or(strings.Join(words, " "), "changed")
+	return cmp.Or(strings.Join(words, " "), "itself")
 }
 
 // Rules counts the targets that each rule selected.

@@ -107,6 +107,7 @@ func (r *request) change(n name, how effect) unix.Errno {
 		}
 		return unix.EACCES
 	}
+	r.see(n, false) // whether it succeeds depends on what is there
 	path, exists := locate(n, how&follows != 0)
 	switch {
 	case !filepath.IsAbs(path), strings.HasSuffix(path, " (deleted)") && n.path == "", strings.HasPrefix(path, "/memfd:"):

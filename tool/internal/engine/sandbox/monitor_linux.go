@@ -49,7 +49,7 @@ func startMonitor(b *Box) (stop func(), err error) {
 	if err := unix.Pipe2(wake[:], unix.O_CLOEXEC); err != nil {
 		return nil, err
 	}
-	listener, err := installFilter(compile(watches))
+	listener, err := installFilter(compile(b.watches()))
 	if err != nil {
 		_, _ = unix.Close(wake[0]), unix.Close(wake[1])
 		return nil, err
@@ -93,7 +93,7 @@ func (b *Box) answer(n notification) unix.Errno {
 	if b.current.Load() != p {
 		return unix.EPERM
 	}
-	return watches[n.call].answer(&request{n, p.policy, p.group.pid})
+	return b.watches()[n.call].answer(&request{n, p.policy, p.group.pid})
 }
 
 func (r *request) proc(name string) string {

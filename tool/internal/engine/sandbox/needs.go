@@ -45,6 +45,8 @@ type Trace struct {
 	// BuiltAsIs says that it ran a go command in the checkout with no overlay, which so built no switches.
 	BuiltAsIs bool
 	Strays    bool // a descendant outlived it outside its process group
+
+	Seen *Sightings // nil unless the sandbox observes, and has a monitor
 }
 
 // A Refusal is something that the sandbox did not let a process do.

@@ -20,6 +20,7 @@ type policy struct {
 	home    bool            // the private HOME was changed
 	created []string        // in shared temp folders
 	bound   bool            // it has opened a port
+	callers map[caller]bool // whether each is the go command's, as far as they have been seen
 }
 
 // devices are harmless to write to, and tests do.

@@ -73,7 +73,9 @@ func (b *Box) Start(c Command) (*Process, error) {
 	exited, quiet := make(chan struct{}), make(chan struct{})
 	p := &Process{Exited: exited, Quiet: quiet, box: b, cmd: cmd, output: r}
 	p.policy = &policy{box: b, needs: b.needs, programDir: programDir, void: make(chan struct{}), changed: map[string]bool{}}
-	p.Void = p.policy.void
+	if p.Void = p.policy.void; b.Observe && b.Kernel.Monitor {
+		p.policy.trace.Seen, p.policy.callers = &Sightings{Files: map[string]Use{}, Programs: map[int][]string{}}, map[caller]bool{}
+	}
 	p.policy.mu.Lock() // the monitor waits until the process is known
 	b.current.Store(p)
 	t.do(func() { p.group, err = startGroup(cmd, b.shared) })

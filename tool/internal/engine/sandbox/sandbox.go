@@ -31,6 +31,7 @@ type Config struct {
 	Omit    []string // folders that a copy of the checkout leaves out
 	Beside  []string // absolute paths outside the checkout that a build in a copy of it needs
 	Kernel  Kernel   // what to use of the kernel; at most what Detect returns
+	Observe bool     // the monitor, if there is one, also notes every file that is read; see Sightings
 }
 
 // Sandbox is what the boxes of one run share.

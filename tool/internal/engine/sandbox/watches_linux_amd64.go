@@ -8,6 +8,10 @@ import (
 
 // These older calls exist on amd64, and C libraries still use them.
 func init() {
+	maps.Copy(looks, map[uint32]look{
+		unix.SYS_OPEN: {none, 0, true}, unix.SYS_NEWFSTATAT: {0, 1, false},
+		unix.SYS_STAT: {none, 0, false}, unix.SYS_LSTAT: {none, 0, false}, unix.SYS_ACCESS: {none, 0, false}, unix.SYS_READLINK: {none, 0, false},
+	})
 	maps.Copy(watches, map[uint32]watch{
 		unix.SYS_OPEN:      {allowIfNone(1, writing), func(r *request) unix.Errno { return r.open(r.at(none, 0), r.args[1]) }},
 		unix.SYS_CREAT:     onFile(none, 0, creates|alters|follows),

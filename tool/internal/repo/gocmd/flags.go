@@ -170,6 +170,28 @@ func (f *Flags) setValues(last map[string]string) (err error) {
 	return nil
 }
 
+// Decisive returns, sorted, the flags that can alter which code a test runs. Those that Tags stands for are left out.
+func (f Flags) Decisive() (flags []string) {
+	inherited := slices.DeleteFunc(SplitFlags([]string{f.GOFLAGS}), func(flag string) bool {
+		return flagKinds[flagName(flag)] != buildSwitch && flagKinds[flagName(flag)] != buildValue // Binary has the others
+	})
+	for _, flag := range slices.Concat(inherited, f.Build, f.Binary) {
+		switch flagName(flag) {
+		case "tags", "race", "msan", "asan", "p", "mod", "modcacherw", "buildvcs", "pgo", "timeout", "failfast", "parallel", "shuffle":
+			continue
+		case "run", "skip":
+			if !strings.Contains(flag, "/") { // it chooses whole tests
+				continue
+			}
+		}
+		if flag != "-test.count=1" {
+			flags = append(flags, strings.TrimSuffix(flag, "=true"))
+		}
+	}
+	slices.Sort(flags)
+	return slices.Compact(flags)
+}
+
 // ForGoTest returns the arguments of a plain go test on packages. The flags in own override the user's.
 func (f Flags) ForGoTest(own, packages []string) []string {
 	known := slices.IndexFunc(f.Binary, func(arg string) bool { return !strings.HasPrefix(arg, "-test.") })

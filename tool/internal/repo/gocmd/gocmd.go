@@ -3,6 +3,7 @@ package gocmd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,9 @@ type Go struct {
 	Work string
 	// Temp, if set, takes the go command's temporary files, which it leaves behind when it is stopped.
 	Temp string
+	// BuildsAgain says that other sets of tests will be built from the same code. A flag for just the named packages
+	// would then have each package compiled once for every set.
+	BuildsAgain bool
 }
 
 // Env is what mutcone needs of go env.
@@ -96,8 +100,11 @@ func RunInTerminal(cmd *exec.Cmd) error {
 	return Run(cmd)
 }
 
+// purposes names the rows of --timings.
+var purposes = map[string]string{"list": "go list, to load packages", "test": "go test -c, to build tests", "env": "go env, to read settings"}
+
 func (g Go) output(ctx context.Context, args ...string) ([]byte, error) {
-	defer timing.Span(ctx, "go "+args[0])()
+	defer timing.Span(ctx, cmp.Or(purposes[args[0]], "go "+args[0]))()
 	cmd := g.Command(ctx, args...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -132,6 +139,18 @@ func (g Go) Build(ctx context.Context, importPaths ...string) error {
 	return err
 }
 
+// testVet is the checks of go vet that go test makes.
+var testVet = []string{"-atomic", "-bool", "-buildtags", "-directive", "-errorsas", "-ifaceassert", "-nilfunc", "-printf", "-stringintconv", "-tests"}
+
+// Compiles reports whether packages and their tests compile and pass the checks of go test. It links nothing.
+func (g Go) Compiles(ctx context.Context, packages []string) bool {
+	_, err := g.output(ctx, append(g.Flags.forCommand("list", "-test", "-export"), packages...)...)
+	if err == nil {
+		_, err = g.output(ctx, append(g.Flags.forCommand("vet", testVet...), packages...)...)
+	}
+	return err == nil
+}
+
 // BuildTests links the packages' test binaries into dir, and returns their paths. The overlay file may be "".
 func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, importPaths []string) ([]string, error) {
 	// The go command names a binary after its package's last element, and refuses two of one name.
@@ -149,7 +168,7 @@ func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, import
 	for i, round := range rounds {
 		args := append(g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/"),
 			"-ldflags="+g.Flags.linker+" -s -w") // as go test links what it is about to run
-		if g.Flags.compiler == "" {
+		if g.Flags.compiler == "" && !g.BuildsAgain {
 			args = append(args, "-gcflags=-dwarf=false") // the linker would drop it
 		}
 		if _, err := g.output(ctx, append(args, round...)...); err != nil {

@@ -57,24 +57,26 @@ func (s *Set) cached(m module.Version) string {
 	return filepath.Join(s.place.modulesDir, name+"@"+version)
 }
 
-// Files lists a package's Go files for every platform, without its tests. It lists none for a package that is not in the cache.
-func (s Sources) Files(importPath string) (names []string) {
+// Dir returns the folders of a package and of its module, or "" if the module has no folder in the cache.
+func (s Sources) Dir(importPath string) (dir, module string) {
 	for at := range Ancestors(importPath) {
-		source, ok := s[at]
-		if !ok {
-			continue
-		}
-		if source == "" {
+		if source, ok := s[at]; ok && source != "" {
+			return filepath.Join(source, importPath[len(at):]), source
+		} else if ok {
 			break
 		}
-		dir := filepath.Join(source, importPath[len(at):])
-		files, _ := os.ReadDir(dir)
-		for _, file := range files {
-			if strings.HasSuffix(file.Name(), ".go") && !strings.HasSuffix(file.Name(), "_test.go") {
-				names = append(names, filepath.Join(dir, file.Name()))
-			}
+	}
+	return "", ""
+}
+
+// Files lists a package's Go files for every platform, without its tests. It lists none for a package that is not in the cache.
+func (s Sources) Files(importPath string) (names []string) {
+	dir, _ := s.Dir(importPath)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), ".go") && !strings.HasSuffix(file.Name(), "_test.go") {
+			names = append(names, filepath.Join(dir, file.Name()))
 		}
-		break
 	}
 	return names
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"go/build"
+	"go/version"
 	"maps"
 	"os"
 	"path"
@@ -130,6 +131,17 @@ func (s *Set) Module(dir string) string {
 		}
 	}
 	return "."
+}
+
+// Language returns the version of Go that a module is written in, as in "go1.22".
+func (s *Set) Language(module string) string { return Language(s.modules[module]) }
+
+// Language returns the version of Go that a go.mod file asks for. Without a go line, or a file, it is what the go command assumes.
+func Language(mod *modfile.File) string {
+	if mod == nil || mod.Go == nil {
+		return "go1.16"
+	}
+	return version.Lang("go" + mod.Go.Version)
 }
 
 // workspaceOver returns the workspace that the go command finds from a folder.

@@ -136,6 +136,28 @@ func (s *Snapshot) With(path string, content []byte) *Snapshot {
 	return edited
 }
 
+// Holding returns a snapshot of the same repository that has these files and no others.
+func (s *Snapshot) Holding(texts []git.Text) *Snapshot {
+	held := &Snapshot{Name: s.Name, repo: s.repo, loose: map[string][]byte{}}
+	for _, text := range texts {
+		file := git.Entry{Path: text.Path, ID: s.repo.BlobID(text.Content)}
+		held.Files, held.loose[file.ID] = append(held.Files, file), text.Content
+	}
+	held.Files = merge(nil, held.Files)
+	return held
+}
+
+// Listed returns the snapshot that a stored list of files describes. loose holds, by id, the content that git may lack.
+func Listed(repo *git.Repo, name string, files []git.Entry, loose map[string][]byte) *Snapshot {
+	return &Snapshot{Name: name, Files: files, repo: repo, loose: loose}
+}
+
+// Loose returns a file's content if the snapshot holds it because git may not.
+func (s *Snapshot) Loose(file git.Entry) ([]byte, bool) {
+	content, ok := s.loose[file.ID]
+	return content, ok
+}
+
 // Taking returns a copy in which some paths are as another snapshot has them, or lacks them.
 func (s *Snapshot) Taking(other *Snapshot, paths []string) *Snapshot {
 	var edits []git.Entry
@@ -175,6 +197,17 @@ func (s *Snapshot) ReadAll(ctx context.Context, files []git.Entry) ([]git.Text, 
 type Change struct {
 	Path     string
 	Old, New git.Entry
+}
+
+// Verb is "added", "removed" or "changed".
+func (c Change) Verb() string {
+	switch {
+	case c.Old.ID == "":
+		return "added"
+	case c.New.ID == "":
+		return "removed"
+	}
+	return "changed"
 }
 
 // Diff lists what differs, sorted by path.

@@ -28,7 +28,8 @@ func (f *file) describe(at ast.Node, extra string, parts ...ast.Node) *pb.Symbol
 	s := &pb.Symbol{FirstLine: f.line(at.Pos()), LastLine: f.line(at.End()), Refs: list(u.refs)}
 	u.literals.describe(s, f)
 	u.programs.describe(s, f)
-	s.Variables = u.variables.list()
+	s.Variables, s.Writes, s.Chance, s.Reflects = u.variables.list(), list(u.writes.refs), u.chance, u.reflects
+	s.Unread = u.writes.unread()
 	if s.OnlyBuilds = !u.building.acts; s.OnlyBuilds {
 		s.Callees = list(u.building.callees)
 	}
@@ -51,17 +52,29 @@ func (f *file) addFunc(decl *ast.FuncDecl) {
 	s := f.describe(decl, strings.Join(directives(decl.Doc), "\n")+output, decl)
 	s.Name, s.OnlyBuilds = name, s.OnlyBuilds && decl.Body != nil
 	f.symbols = append(f.symbols, s)
+	if decl.Body != nil {
+		signature := *decl
+		signature.Body = nil
+		outside := f.describe(decl, strings.Join(directives(decl.Doc), "\n"), &signature)
+		s.SignatureHash, s.SignatureRefs = &outside.Hash, outside.Refs
+	}
 	switch kind := TargetKind(name); {
 	case decl.Recv != nil:
 		s.Kind, s.Arity = pb.Symbol_METHOD, Arity(decl.Type)
-		if len(decl.Recv.List) > 0 {
-			s.Receiver, _ = receiver(decl.Recv.List[0].Type)
-		}
-	case name == "init", f.test && name == "TestMain" && !takesT(decl):
+		s.Receiver = Receiver(decl)
+	case name == "init", f.test && IsTestMain(decl):
 		s.Starts = true
 	case f.test && kind != "" && (kind != Example || output != ""):
 		s.Target = true
 	}
+}
+
+// Receiver returns the name of a method's type, or "" for a function.
+func Receiver(decl *ast.FuncDecl) (name string) {
+	if decl.Recv != nil && len(decl.Recv.List) > 0 {
+		name, _ = receiver(decl.Recv.List[0].Type)
+	}
+	return name
 }
 
 // Arity gives a function's numbers of parameters and results, which a method must share with an interface's to implement it.
@@ -89,13 +102,14 @@ func TargetKind(name string) string {
 	return ""
 }
 
-// takesT tells TestMain(*testing.T), which is an ordinary test, from TestMain(*testing.M).
-func takesT(decl *ast.FuncDecl) bool {
+// IsTestMain tells TestMain(*testing.M) from other functions. TestMain(*testing.T) is an ordinary test.
+func IsTestMain(decl *ast.FuncDecl) bool {
 	if params := decl.Type.Params.List; len(params) == 1 {
-		name, _ := receiver(params[0].Type)
-		return name == "T"
+		if name, _ := receiver(params[0].Type); name == "T" {
+			return false
+		}
 	}
-	return false
+	return decl.Name.Name == "TestMain"
 }
 
 // receiver returns the name in a type such as *T[K, V], and its type parameters.
@@ -202,7 +216,8 @@ func (f *file) addValues(decl *ast.GenDecl, position int, spec, source *ast.Valu
 				s.Text = text
 			}
 		}
-		if decl.Tok == token.VAR && len(source.Values) > 0 {
+		if s.Immutable = decl.Tok == token.CONST || len(embeds) > 0; decl.Tok == token.VAR && len(source.Values) > 0 {
+			s.Immutable = f.isImmutable(parts[len(parts)-1])
 			s.Starts, s.Calls = f.effects(parts[len(parts)-1])
 			s.Formats = f.formats(parts[len(parts)-1])
 		}

@@ -30,6 +30,7 @@ type file struct {
 	named   map[string]bool // the import names that some declaration uses
 	buffer  []byte
 	lists   bool // some declaration lists a folder
+	chances map[token.Pos]string
 }
 
 // forTests reports whether the file is a test file, or a helper for tests.
@@ -37,11 +38,16 @@ func (f *file) forTests() bool { return f.test || f.imports["testing"] == "testi
 
 // Parse describes a file. Of one with a syntax error it describes what it can.
 func Parse(source []byte, test bool) (*pb.Outline, *pb.Symbols) {
+	f := parse(source, test)
+	return f.outline, &pb.Symbols{Symbols: f.symbols}
+}
+
+func parse(source []byte, test bool) *file {
 	fset := token.NewFileSet()
 	syntax, err := parser.ParseFile(fset, "", source, parser.ParseComments|parser.SkipObjectResolution)
 	f := &file{
 		source: source, syntax: syntax, test: test,
-		imports: map[string]string{}, named: map[string]bool{},
+		imports: map[string]string{}, named: map[string]bool{}, chances: map[token.Pos]string{},
 		outline: &pb.Outline{PackageName: syntax.Name.Name},
 	}
 	for f.lines = range fset.Iterate {
@@ -60,7 +66,7 @@ func Parse(source []byte, test bool) (*pb.Outline, *pb.Symbols) {
 		}
 	}
 	f.finish()
-	return f.outline, &pb.Symbols{Symbols: f.symbols}
+	return f
 }
 
 // Words yields the items of a list in an Outline or a Symbol.
@@ -183,7 +189,9 @@ func (f *file) finish() {
 	context := hashText(f.outline.Constraint + "\n" + list(unnamed))
 	var paths, targets []string
 	for _, s := range f.symbols {
-		s.Hash += context
+		if s.Hash += context; s.SignatureHash != nil {
+			*s.SignatureHash += context
+		}
 		if s.Target {
 			targets = append(targets, s.Name)
 		}

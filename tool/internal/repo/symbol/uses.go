@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -16,7 +17,14 @@ type uses struct {
 	building  building
 	programs  programs
 	variables variables
+	writes    writes
+	chance    string
+	sorted    ast.Node // the function whose result is about to be sorted, as in slices.Sorted(maps.Keys(m))
+	reflects  bool
 }
+
+// Reflective lists the standard packages that call methods by name.
+var Reflective = []string{"text/template", "html/template", "net/rpc", "plugin"}
 
 func (u *uses) ref(text string) {
 	// A cheap filter for the commonest repeats; list drops the rest.
@@ -76,6 +84,10 @@ func (u *uses) leave(n int) { u.locals = u.locals[:n] }
 // Visit implements ast.Visitor.
 func (u *uses) Visit(node ast.Node) ast.Visitor {
 	u.building.note(u, node)
+	u.writes.note(u, node)
+	if what := chanceIn(u, node); what != "" {
+		u.chance, u.file.chances[node.Pos()] = cmp.Or(u.chance, what), what
+	}
 	switch n := node.(type) {
 	case *ast.Ident:
 		if name, ok := u.global(n); ok {
@@ -135,12 +147,13 @@ func (u *uses) selector(n *ast.SelectorExpr) {
 		u.literals.noteUse(importPath, n.Sel.Name)
 		u.programs.noteUse(importPath, n.Sel.Name)
 		u.variables.noteUse(importPath, n.Sel.Name)
+		u.reflects = u.reflects || slices.Contains(Reflective, importPath)
 	} else {
 		u.ref("." + n.Sel.Name)
 		walk(u, n.X)
 	}
 	if sel := n.Sel.Name; sel == "MethodByName" || sel == "NumMethod" || (sel == "Method" || sel == "Methods") && u.file.imports["reflect"] != "" {
-		u.file.outline.Reflects = true
+		u.file.outline.Reflects, u.reflects = true, true
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package registry shares a report through an OCI registry, as an artifact whose one layer is the gzipped report.
+// Package registry shares a report and a recording through an OCI registry, as an artifact with a gzipped layer for each.
 // No archive is unpacked, so what is pulled can name no path and no link.
 package registry
 
@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -28,8 +29,22 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
-// layerType alone marks an artifact as ours. GitLab refuses a manifest whose artifact type or config type it does not know.
-const layerType = "application/vnd.mutcone.report.protobuf+gzip"
+// The types of the layers alone mark an artifact as ours. GitLab refuses a manifest whose artifact type or config type it does not know.
+const (
+	layerType     = "application/vnd.mutcone.report.protobuf+gzip"
+	recordingType = "application/vnd.mutcone.recording.protobuf+gzip"
+)
+
+// Baseline is what an artifact holds. One of the two may be nil.
+type Baseline struct {
+	Report    *pb.Report
+	Recording []byte // as it is stored
+}
+
+type layer struct {
+	mediaType string
+	data      []byte
+}
 
 // ErrReference means that a reference is malformed.
 var ErrReference = errdef.ErrInvalidReference
@@ -54,27 +69,42 @@ func Open(reference string, plainHTTP bool) (*Remote, error) {
 	return &Remote{repo}, nil
 }
 
-// Push uploads a report and returns its digest.
-func (r *Remote) Push(ctx context.Context, report *pb.Report) (digest string, err error) {
+// Push uploads a baseline and returns its digest.
+func (r *Remote) Push(ctx context.Context, b Baseline) (digest string, err error) {
 	defer r.explain("push", &err)
 	if err := r.repo.Reference.ValidateReferenceAsTag(); err != nil {
 		return "", err
 	}
-	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
-	if err := errors.Join(store.Encode(zip, report), zip.Close()); err != nil {
-		return "", err
+	var layers []layer
+	add := func(mediaType string, encode func(io.Writer) error) {
+		var packed bytes.Buffer
+		zip := gzip.NewWriter(&packed)
+		err = errors.Join(err, encode(zip), zip.Close())
+		layers = append(layers, layer{mediaType, packed.Bytes()})
 	}
-	return r.push(ctx, layerType, packed.Bytes(), report.Commit)
-}
-
-func (r *Remote) push(ctx context.Context, mediaType string, data []byte, commit string) (string, error) {
-	layer, err := oras.PushBytes(ctx, r.repo, mediaType, data)
+	if b.Report != nil {
+		add(layerType, func(w io.Writer) error { return store.Encode(w, b.Report) })
+	}
+	if b.Recording != nil {
+		add(recordingType, func(w io.Writer) error { _, err := w.Write(b.Recording); return err })
+	}
 	if err != nil {
 		return "", err
 	}
+	return r.push(ctx, b.Report.GetCommit(), layers...)
+}
+
+func (r *Remote) push(ctx context.Context, commit string, layers ...layer) (string, error) {
+	var pushed []oci.Descriptor
+	for _, l := range layers {
+		descriptor, err := oras.PushBytes(ctx, r.repo, l.mediaType, l.data)
+		if err != nil {
+			return "", err
+		}
+		pushed = append(pushed, descriptor)
+	}
 	manifest, err := oras.PackManifest(ctx, r.repo, oras.PackManifestVersion1_0, oci.MediaTypeImageConfig, oras.PackManifestOptions{
-		Layers: []oci.Descriptor{layer},
+		Layers: pushed,
 		// A fixed time gives equal reports equal digests.
 		ManifestAnnotations: map[string]string{oci.AnnotationCreated: "1970-01-01T00:00:00Z", oci.AnnotationRevision: commit},
 	})
@@ -84,35 +114,52 @@ func (r *Remote) push(ctx context.Context, mediaType string, data []byte, commit
 	return manifest.Digest.String(), r.repo.Tag(ctx, manifest, r.repo.Reference.Reference)
 }
 
-// Pull downloads a report and checks it.
-func (r *Remote) Pull(ctx context.Context) (report *pb.Report, err error) {
+// Pull downloads a baseline and checks it.
+func (r *Remote) Pull(ctx context.Context) (b Baseline, err error) {
 	defer r.explain("pull", &err)
 	_, data, err := oras.FetchBytes(ctx, r.repo, r.repo.Reference.Reference, oras.DefaultFetchBytesOptions)
 	if err != nil {
-		return nil, err
+		return Baseline{}, err
 	}
+	foreign := errors.New("it is not what 'mutcone report push' uploads")
 	var manifest oci.Manifest
-	if json.Unmarshal(data, &manifest) != nil || len(manifest.Layers) != 1 || manifest.Layers[0].MediaType != layerType {
-		return nil, errors.New("it is not what 'mutcone report push' uploads")
+	if json.Unmarshal(data, &manifest) != nil || len(manifest.Layers) == 0 {
+		return Baseline{}, foreign
 	}
-	layer := manifest.Layers[0]
-	if layer.Size > store.MaxSize {
-		return nil, errors.New("it is larger than the limit of 1 GiB")
+	for _, l := range manifest.Layers {
+		switch {
+		case l.MediaType == layerType && b.Report == nil:
+			b.Report, err = fetch(ctx, r, l, store.Decode)
+		case l.MediaType == recordingType && b.Recording == nil:
+			b.Recording, err = fetch(ctx, r, l, func(in io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(in, store.MaxSize+1)) })
+		default:
+			err = foreign
+		}
+		if err != nil {
+			return Baseline{}, err
+		}
 	}
-	body, err := r.repo.Fetch(ctx, layer)
+	return b, nil
+}
+
+func fetch[T any](ctx context.Context, r *Remote, l oci.Descriptor, decode func(io.Reader) (T, error)) (value T, err error) {
+	if l.Size > store.MaxSize {
+		return value, errors.New("it is larger than the limit of 1 GiB")
+	}
+	body, err := r.repo.Fetch(ctx, l)
 	if err != nil {
-		return nil, err
+		return value, err
 	}
 	defer body.Close()
-	verified := content.NewVerifyReader(body, layer)
+	verified := content.NewVerifyReader(body, l)
 	unzip, err := gzip.NewReader(verified)
 	if err == nil {
-		report, err = store.Decode(unzip)
+		value, err = decode(unzip)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("its content is refused: %w", err)
+		return value, fmt.Errorf("its content is refused: %w", err)
 	}
-	return report, verified.Verify()
+	return value, verified.Verify()
 }
 
 func (r *Remote) explain(verb string, err *error) {

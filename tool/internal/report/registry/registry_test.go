@@ -44,15 +44,15 @@ func TestRealRegistry(t *testing.T) {
 	if _, err := remote.Pull(ctx); err == nil || !strings.Contains(err.Error(), "not found") {
 		t.Errorf("before any push: %v", err)
 	}
-	digest, err := remote.Push(ctx, storetest.Sample())
+	digest, err := remote.Push(ctx, Baseline{Report: storetest.Sample()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again, err := remote.Push(ctx, storetest.Sample()); again != digest {
+	if again, err := remote.Push(ctx, Baseline{Report: storetest.Sample()}); again != digest {
 		t.Errorf("an equal report has the digest %s, not %s: %v", again, digest, err)
 	}
 	for _, from := range []*Remote{remote, open(t, host+"/org/reports@"+digest, login)} {
-		if got, err := from.Pull(ctx); err != nil || !proto.Equal(got, storetest.Sample()) {
+		if got, err := from.Pull(ctx); err != nil || !proto.Equal(got.Report, storetest.Sample()) {
 			t.Errorf("got %v, %v", got, err)
 		}
 	}
@@ -80,7 +80,7 @@ func TestRealRegistry(t *testing.T) {
 		{layerType, "not a mutcone report", archive},
 		{layerType, "limit of 1 GiB", huge},
 	} {
-		if _, err := remote.push(ctx, tc.mediaType, tc.data, ""); err != nil {
+		if _, err := remote.push(ctx, "", layer{tc.mediaType, tc.data}); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := remote.Pull(ctx); err == nil || !strings.Contains(err.Error(), tc.want) {
@@ -92,7 +92,7 @@ func TestRealRegistry(t *testing.T) {
 func TestManifests(t *testing.T) {
 	host, login := registrytest.Start(t)
 	ctx, remote := t.Context(), open(t, host+"/org/reports:main", login)
-	if _, err := remote.Push(ctx, storetest.Sample()); err != nil {
+	if _, err := remote.Push(ctx, Baseline{Report: storetest.Sample()}); err != nil {
 		t.Fatal(err)
 	}
 	var manifest oci.Manifest
@@ -109,7 +109,7 @@ func TestManifests(t *testing.T) {
 	if err := errors.Join(err, remote.repo.Tag(ctx, old, "main")); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := remote.Pull(ctx); err != nil || !proto.Equal(got, storetest.Sample()) {
+	if got, err := remote.Pull(ctx); err != nil || !proto.Equal(got.Report, storetest.Sample()) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Flags    gocmd.Flags
 	Parallel int
 	Scratch  *sandbox.Scratch
+	Observe  bool // see sandbox.Config
 }
 
 // Env runs tests. Close its Pool when done.
@@ -34,10 +35,17 @@ type Env struct {
 	Pool   *trial.Pool
 }
 
+// Kernel returns what the kernel can do about the programs that the go command builds.
+func Kernel(env gocmd.Env) sandbox.Kernel {
+	k := sandbox.Detect()
+	k.Monitor = k.Monitor && env.GOARCH == runtime.GOARCH // it knows only this architecture's system calls
+	return k
+}
+
 // New fails only on wrong settings.
 func New(ctx context.Context, c Config) (*Env, error) {
 	config := sandbox.Config{
-		Settings: c.Settings, Root: c.Root, Scratch: c.Scratch, Kernel: sandbox.Detect(), Omit: []string{c.Reports},
+		Settings: c.Settings, Root: c.Root, Scratch: c.Scratch, Kernel: Kernel(c.Go), Observe: c.Observe, Omit: []string{c.Reports},
 		GoTemp: c.Go.GOTMPDIR, Caches: []string{c.Go.GOMODCACHE},
 	}
 	if c.Go.GOCACHE != "off" {
@@ -45,9 +53,6 @@ func New(ctx context.Context, c Config) (*Env, error) {
 	}
 	if dirs := filepath.SplitList(c.Go.GOPATH); len(dirs) > 0 {
 		config.Caches = append(config.Caches, filepath.Join(dirs[0], "pkg", "sumdb"))
-	}
-	if c.Go.GOARCH != runtime.GOARCH {
-		config.Kernel.Monitor = false // it knows only this architecture's system calls
 	}
 	for _, rel := range c.Outside {
 		config.Beside = append(config.Beside, filepath.Join(c.Root, rel))
