@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/engine/hook"
+	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 )
 
@@ -21,7 +24,8 @@ type builder struct {
 	subjects map[*load.Package]*subject
 	// overlays holds, for each subject, the files that the go command is to compile in place of the checkout's.
 	overlays map[*load.Package]gocmd.Overlay
-	overlay  string // the file that holds them all
+	all      gocmd.Overlay // those, and the marked test files
+	overlay  string        // the file that holds all
 	builds   int
 }
 
@@ -40,6 +44,7 @@ func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder,
 		return nil, err
 	}
 	all := gocmd.Overlay{}
+	b.all = all
 	for _, s := range subjects {
 		own := gocmd.Overlay{}
 		add := func(path, stored string) { own[path], all[path] = stored, stored }
@@ -55,7 +60,28 @@ func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder,
 		}
 		b.subjects[s.Package], b.overlays[s.Package], s.rewritten = s, own, nil
 	}
-	return b, all.Write(b.overlay)
+	return b, nil
+}
+
+// markTests lets a package's first probe tell its tests apart. It passes over a module that has no package hook.
+func (b *builder) markTests(t *load.Tester) error {
+	if _, hooked := b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")]; !hooked {
+		return nil
+	}
+	for _, name := range slices.Concat(t.TestGoFiles, t.XTestGoFiles) {
+		name = filepath.Join(t.Dir, name)
+		content, err := os.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		if marked := mutate.MarkTests(content, path.Join(t.Module.Path, hookFolder)); marked != nil && b.all[name] == "" {
+			b.all[name] = filepath.Join(b.dir, "_src", strconv.Itoa(len(b.all))+".go")
+			if err := os.WriteFile(b.all[name], marked, 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // catalogues returns those of the subjects that a package's tests link or may build.
@@ -74,7 +100,13 @@ func (b *builder) build(ctx context.Context, batch []*testPackage) error {
 	for _, t := range batch {
 		if t.binary == "" && t.broken == nil {
 			byBuild[t.Go.Dir] = append(byBuild[t.Go.Dir], t)
+			if err := b.markTests(t.Tester); err != nil {
+				return err
+			}
 		}
+	}
+	if err := b.all.Write(b.overlay); err != nil {
+		return err
 	}
 	for _, group := range byBuild {
 		if err := b.link(ctx, group); err != nil {

@@ -63,13 +63,13 @@ func (h *history) recall(book *ledger) (done bool) {
 		return false
 	}
 	recalled, all := book.remember(h.cache.Recall)
-	h.Recalled(recalled)
 	return recalled == all
 }
 
 // seal adds to a report what its verdicts rest on.
 func (h *history) seal(report *pb.Report, book *ledger) {
 	if h != nil {
+		h.Recalled(book.recalled())
 		sealed := h.cache.Seal(report, book.origin)
 		merge.Cite(report, sealed.Cache, sealed.Evidence)
 		report.Problems = sealed.Problems

@@ -39,6 +39,8 @@ type entry struct {
 	detector  int         // that tester's index
 	rest      *pb.Verdict // what the others said
 	heard     int
+	excused   map[*load.Tester]bool // counted in heard, though they were not asked
+	tested    bool                  // in this run
 	announced bool
 	memory    cache.Memory
 	ran       []*load.Tester // those whose word is in detection, or else in rest
@@ -137,12 +139,60 @@ func (l *ledger) open(t *load.Tester, subjects []*load.Package) map[string]*entr
 	for _, p := range subjects {
 		turn := slices.Index(p.Testers, t)
 		for _, e := range l.bySubject[p] {
-			if _, heard := e.memory.Heard[t]; !heard && (l.admitted == nil || l.admitted[e]) && (e.detection == nil || e.detector > turn) {
+			if _, heard := e.memory.Heard[t]; !heard && !e.excused[t] && (l.admitted == nil || l.admitted[e]) && (e.detection == nil || e.detector > turn) {
 				open[e.mutant.Id] = e
 			}
 		}
 	}
 	return open
+}
+
+// awaitingDependants returns, in their files, the mutants that are open and that their own package's tests have not detected.
+func (l *ledger) awaitingDependants() (files []*pb.File) {
+	for _, s := range l.subjects {
+		for _, e := range l.bySubject[s.Package] {
+			if e.finished() || l.admitted != nil && !l.admitted[e] {
+				continue
+			}
+			if n := len(files); n == 0 || files[n-1].Path != e.file.Path {
+				files = append(files, merge.WithMutants(e.file, nil))
+			}
+			files[len(files)-1].Mutants = append(files[len(files)-1].Mutants, merge.WithVerdict(e.mutant, e.verdict()))
+		}
+	}
+	return files
+}
+
+// announceDependants shows what is known so far, since the dependants' tests may take far longer than the rest.
+func (l *ledger) announceDependants() {
+	if files := l.awaitingDependants(); files != nil && l.admitted == nil {
+		l.observer.Provisional(files)
+	}
+}
+
+// excuse takes it that some of a mutant's dependants do not run its code.
+func (l *ledger) excuse(id string, cannotReach func(*load.Tester) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	e := l.entries[id]
+	e.excused = map[*load.Tester]bool{}
+	for _, t := range e.subject.Testers {
+		if _, heard := e.memory.Heard[t]; !heard && t.Package != e.subject && cannotReach(t) {
+			e.excused[t] = true
+			e.heard++
+		}
+	}
+	l.conclude(e)
+}
+
+// recalled counts the verdicts that the cache has given.
+func (l *ledger) recalled() (n int) {
+	for _, e := range l.entries {
+		if e.memory.Settled || len(e.memory.Heard) > 0 && !e.tested && e.finished() {
+			n++
+		}
+	}
+	return n
 }
 
 // reportProvisional shows progress ahead of record: a verdict that its suite may yet take back.
@@ -159,7 +209,7 @@ func (l *ledger) reportProvisional(e *entry, status pb.Status) {
 func (l *ledger) record(t *load.Tester, e *entry, v *pb.Verdict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !merge.Detected(v) {
+	if e.tested = true; !merge.Detected(v) {
 		if e.rest = merge.Verdicts(e.rest, v); e.detection == nil && v.Status != pb.Status_NOT_COVERED {
 			e.ran = append(e.ran, t)
 		}

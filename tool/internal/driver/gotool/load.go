@@ -56,26 +56,20 @@ func (p *packages) keepTesters(o Options, cone *pb.Plan) {
 	if cone == nil {
 		return
 	}
-	inCone := map[string]bool{}
-	for _, planned := range cone.Packages {
-		inCone[planned.Dir] = true
-	}
-	// The planner cannot know that a package which the user named builds the code.
-	named := o.Tests != "" && o.Tests != "own" && o.Focus == nil
-	outside := func(t *load.Tester) bool { return !inCone[t.Rel] && (!named || !t.RunsGo) }
+	outside := o.outside(cone)
 	for _, subject := range p.Subjects {
 		subject.Testers = slices.DeleteFunc(subject.Testers, outside)
 	}
 	p.Testers = slices.DeleteFunc(p.Testers, outside)
 }
 
-// keepReaching drops the tests that cannot run any of the subjects' mutants.
-func (p *packages) keepReaching(ctx context.Context, o Options, subjects []*subject) error {
-	var files []*pb.File
-	for _, s := range subjects {
-		files = append(files, s.catalogue.Files...)
+// outside returns a function that says whether a package's tests are outside a cone.
+func (o Options) outside(cone *pb.Plan) func(*load.Tester) bool {
+	inCone := map[string]bool{}
+	for _, planned := range cone.Packages {
+		inCone[planned.Dir] = true
 	}
-	cone, err := coneOf(ctx, o.Reach, places(files, func(s pb.Status) bool { return s != pb.Status_IGNORED }))
-	p.keepTesters(o, cone)
-	return err
+	// The planner cannot know that a package which the user named builds the code.
+	named := o.Tests != "" && o.Tests != "own" && o.Focus == nil
+	return func(t *load.Tester) bool { return !inCone[t.Rel] && (!named || !t.RunsGo) }
 }

@@ -61,6 +61,8 @@ type Observer interface {
 	Planned(mutants int)
 	// Judged reports a verdict, once for each planned mutant.
 	Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict)
+	// Provisional reports the mutants that their own packages' tests have missed, before their dependants' tests are built.
+	Provisional(files []*pb.File)
 	// Warn reports something that the user should know, such as a failing test's output.
 	Warn(message string)
 }

@@ -59,11 +59,6 @@ func Run(ctx context.Context, o Options) (_ *pb.Report, err error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
-	if len(o.Mutants) > 0 && o.Cone == nil && o.Focus == nil && !o.Estimate {
-		if err := loaded.keepReaching(ctx, o, subjects); err != nil {
-			return nil, err
-		}
-	}
 	book := newLedger(subjects, shard, o.Observer)
 	if o.Estimate {
 		return book.estimate(), nil

@@ -65,6 +65,10 @@ func testAll(ctx context.Context, o Options, loaded *packages, subjects []*subje
 		if err := s.wave(ctx, all, own); err != nil {
 			return err
 		}
+		if err := s.excuseDependants(ctx, o); err != nil {
+			return err
+		}
+		book.announceDependants()
 		return s.wave(ctx, all, others)
 	}
 	if o.Budget == nil {

@@ -31,13 +31,14 @@ const Reached = 1 << 31
 
 // Board is memory shared by mutcone, a test process and its children, so it outlives a crash.
 type Board struct {
-	Probing uint32 // nonzero: record every site in Cells; Sampling: and fill in Samples
+	Probing uint32 // nonzero: record every site in Cells; Sampling: and fill in Samples and Credits
 	Variant uint32 // which of the active site's mutants is on
 	Active  Key
 	Work
 	Index   [2 * MaxPackages]Entry
 	Cells   [MaxSites]Cell
 	Samples [MaxSamples]Sample // for the first cells
+	Credits Credits
 }
 
 // Work counts what a process has done. Places may share a counter, and threads may lose each other's updates.
@@ -62,9 +63,10 @@ type Entry struct {
 
 // Cell is what a probe saw at one site.
 type Cell struct {
-	Bits   uint32
-	Visits uint32
-	Open   int32 // evaluations that began and never ended, as in a panic
+	Bits     uint32
+	Visits   uint32
+	Credited uint32 // one more than the last test that is in Credits for it
+	Open     int32  // evaluations that began and never ended, as in a panic
 }
 
 // PackageKey returns the key of a package's site 0.
@@ -122,7 +124,9 @@ func visit(k Key, bits uint32, open int32) uint32 {
 	for old := c.Bits; old&bits != bits; old = atomic.LoadUint32(&c.Bits) {
 		atomic.CompareAndSwapUint32(&c.Bits, old, old|bits)
 	}
-	atomic.AddUint32(&c.Visits, 1)
+	if atomic.AddUint32(&c.Visits, 1); board.Probing == Sampling {
+		board.Credits.add(uint32(cell), c)
+	}
 	if open != 0 {
 		atomic.AddInt32(&c.Open, open)
 	}

@@ -17,7 +17,7 @@ const (
 )
 
 const (
-	// Sampling is the value of Board.Probing for a probe that fills in the samples.
+	// Sampling is the value of Board.Probing for a probe that fills in the samples and the credits.
 	Sampling = 2
 	// MaxSamples is how many of a binary's sites have a sample.
 	MaxSamples = 1 << 17

@@ -13,7 +13,7 @@ func Open(ctx context.Context, c Config) (*Suite, error) {
 		return nil, err
 	}
 	for s.binary.usable() {
-		o, epoch, err := s.run(ctx, Trial{Probe: true, Sample: s.Values, Verbose: true})
+		o, epoch, err := s.run(ctx, Trial{Probe: true, Sample: !s.OnlyKills, Verbose: true})
 		switch {
 		case err != nil:
 			return nil, err

@@ -32,15 +32,15 @@ func (s *Suite) describe(ctx context.Context, hearings []*hearing) error {
 	})
 }
 
-// testsNear returns the tests that may run the code of some mutants. Each must then be probed alone, since a sync.Once
-// or a cache credits only the first test in a process. With few mutants, most tests can be ruled out in groups.
+// testsNear returns the tests that must be probed alone to see whether they run the code of some mutants. Those are the
+// unusable ones, and the others too if the first probe could not tell them apart. With few mutants, most can be ruled out in groups.
 func (s *Suite) testsNear(ctx context.Context, missed []*hearing) ([]*test, error) {
 	if s.plain || s.Indivisible || s.OnlyKills || !s.healthOf(&s.binary).usable() {
 		return nil, nil
 	}
 	unusable := s.members(func(t *test) bool { return t.state == flaky || t.state == failing })
 	reached := slices.DeleteFunc(slices.Clone(missed), func(h *hearing) bool { return !s.whole.Seen.reaches(h.Mutant) })
-	if len(reached) == 0 {
+	if len(reached) == 0 || s.whole.RanBy != nil {
 		return unusable, nil
 	}
 	usable := s.members(func(t *test) bool { return t.usable() })
@@ -81,6 +81,9 @@ func (s *Suite) verdictOfMiss(ctx context.Context, h *hearing, probed []*test) (
 	v := &pb.Verdict{Status: pb.Status_SURVIVED}
 	reached := s.plain || s.whole.Seen.reaches(h.Mutant)
 	var passedWith, unreliable bool // some test that ran the code passed; only one that fails anyway may have noticed
+	for _, t := range s.credited(h.Mutant) {
+		v.Tests, passedWith = append(v.Tests, s.name(t)), true
+	}
 	for _, t := range probed {
 		seen, state := t.alone.value.Seen, s.healthOf(t).state
 		if !seen.reaches(h.Mutant) || state < flaky && !reached { // what a test does only when alone, go test never sees
@@ -115,6 +118,21 @@ func (s *Suite) verdictOfMiss(ctx context.Context, h *hearing, probed []*test) (
 	return v, nil
 }
 
+// credited returns the usable tests that ran a mutant's code in the first probe. Code that ran before any test is credited to all.
+func (s *Suite) credited(m *Mutant) []*test {
+	positions, names := s.whole.RanBy[m.Cell], map[string]bool{}
+	if m.Switch == nil || positions == nil {
+		return nil
+	}
+	for _, position := range positions {
+		if position == 0 {
+			return s.members(func(t *test) bool { return t.usable() })
+		}
+		names[s.whole.Tests[position-1]] = true
+	}
+	return s.members(func(t *test) bool { return t.usable() && names[t.name] })
+}
+
 // compared returns what the first probe saw at a mutant's comparison, or nil.
 func (s *Suite) compared(m *Mutant) *pb.Compared {
 	if m.Switch.ComparisonSite == nil {
@@ -126,6 +144,9 @@ func (s *Suite) compared(m *Mutant) *pb.Compared {
 		return nil
 	}
 	c := &pb.Compared{Less: bits&hook.Less != 0, Equal: bits&hook.Equal != 0, Greater: bits&hook.Greater != 0}
+	if !s.Values {
+		return c
+	}
 	for _, pair := range sample.Pairs[:min(int(sample.Count), len(sample.Pairs))] {
 		c.Pairs = append(c.Pairs, &pb.Pair{Left: pair.Left, Right: pair.Right})
 	}

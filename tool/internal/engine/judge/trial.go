@@ -30,7 +30,7 @@ type Trial struct {
 	Skip    []string
 	List    bool // print the tests' names, and run none
 	Probe   bool // record which sites are reached
-	Sample  bool // in a probe, also record what is compared
+	Sample  bool // in a probe, also record what is compared, and which test runs what
 	Verbose bool
 	// Exclusive keeps every other trial of the run from running meanwhile.
 	Exclusive bool
@@ -52,10 +52,14 @@ type Outcome struct {
 	Output  string // the start of what it printed
 	Cost    Cost
 
-	Tests   []string               // for a verbose trial or a list, in order
-	Skips   map[string]string      // for a verbose trial, each skipped test or subtest with its reason
-	Seen    Sighting               // for a probe
-	Samples map[uint32]hook.Sample // by cell
+	Tests    []string               // for a verbose trial or a list, in order
+	Parallel bool                   // for a verbose trial: some of those ran side by side
+	Skips    map[string]string      // for a verbose trial, each skipped test or subtest with its reason
+	Seen     Sighting               // for a probe
+	Samples  map[uint32]hook.Sample // by cell
+	// RanBy holds for each cell the tests that visited it, as positions in Tests from 1, or 0 for the time before them.
+	// It is nil if the probe could not tell them apart.
+	RanBy map[uint32][]uint32
 }
 
 // Cost is what a trial used.

@@ -58,6 +58,45 @@ func function(body string) string {
 	return src + "func g(...any) int { return 0 }\nfunc f(a, b int, s string, ok bool, xs []int, err error) (n int, e error) {\n" + body + "\nreturn\n}\n"
 }
 
+func TestAPackagesOwnLoggingFunctions(t *testing.T) {
+	const src = `package p
+import "log"
+var verbose bool
+func debugf(format string, args ...any) { if !verbose { return }; log.Printf(format, args...) }
+func trace(n int) { if verbose { debugf("%d", n) } }
+func fatal(n int) { log.Fatal(n) }
+func count(n int) { verbose = true; log.Print(n) }
+func forever(n int) { forever(n) }
+func nothing(n int) {}
+func f(n int) { debugf("a"); trace(n); fatal(n); count(n); forever(n); nothing(n) }`
+	found := slices.DeleteFunc(mutants(t, src, mutate.Options{Mutators: []string{"statement"}}), func(m *pb.Mutant) bool { return m.Function != "f" })
+	var ignored []bool
+	for _, m := range found {
+		ignored = append(ignored, m.Verdict.GetReason() == "logging")
+	}
+	if !slices.Equal(ignored, []bool{true, true, false, false, false, false}) {
+		t.Error(ignored)
+	}
+}
+
+func TestWhatWritesSharedState(t *testing.T) {
+	for body, want := range map[string]bool{
+		"n = 1": true, "m[1]++": true, "delete(m, 1)": true, "mu.Lock()": true, `os.Setenv("A", "1")`: true, "held.n = 1": true,
+		"other.n = 1": false, "x := n + 1; _ = x": false, `os.Getenv("A")`: false, "n := 0; n = 1; _ = n": false,
+	} {
+		src := `package p
+import ("os"; "sync")
+type T struct{ n int }
+type U struct{ n int }
+var ( n int; m map[int]int; mu sync.Mutex; one T; _ = os.Args )
+func f(held *T, other *U) int { ` + body + `; return 7 }`
+		found := mutants(t, src, mutate.Options{Mutators: []string{"return"}})
+		if got := found[0].Switch.WritesSharedState; got != want {
+			t.Errorf("%s: %t", body, got)
+		}
+	}
+}
+
 func TestMutators(t *testing.T) {
 	for _, c := range []struct{ mutator, body, want string }{
 		{"arithmetic", "n = a + b", "+ → -"},

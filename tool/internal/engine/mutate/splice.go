@@ -67,6 +67,11 @@ func (f *file) instrument() []byte {
 	if !ast.IsGenerated(f.tree) {
 		f.countWork()
 	}
+	return f.spliced()
+}
+
+// spliced returns the file with its edits made, or nil if it has none.
+func (f *file) spliced() []byte {
 	if len(f.edits) == 0 {
 		return nil
 	}

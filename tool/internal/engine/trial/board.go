@@ -59,6 +59,7 @@ func (b *board) set(s *Switched, t judge.Trial) {
 	if t.Sample {
 		b.Probing = hook.Sampling
 		clear(b.Samples[:min(s.cells, hook.MaxSamples)])
+		b.Credits.Runner, b.Credits.Tests, b.Credits.Count = 0, 0, 0
 	}
 	if b.indexed != s {
 		if b.indexed != nil {
@@ -98,6 +99,9 @@ func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
 	if !t.Probe {
 		return
 	}
+	if t.Sample {
+		o.RanBy = b.credits(o)
+	}
 	o.Cost.Rounds = max(b.Longest, slices.Max(b.Rounds[:]))
 	for i, c := range b.Cells[:s.cells] {
 		if c.Open != 0 {
@@ -113,4 +117,17 @@ func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
 			o.Samples[uint32(i)] = b.Samples[i]
 		}
 	}
+}
+
+// credits returns nil unless each test began once, and had ended before the next began.
+func (b *board) credits(o *judge.Outcome) map[uint32][]uint32 {
+	c := &b.Credits
+	if o.Parallel || c.Tests == 0 || int(c.Tests) != len(o.Tests) || c.Count > hook.MaxCredits {
+		return nil
+	}
+	ranBy := map[uint32][]uint32{}
+	for _, credit := range c.Log[:c.Count] {
+		ranBy[credit.Cell] = append(ranBy[credit.Cell], credit.Test)
+	}
+	return ranBy
 }

@@ -136,7 +136,7 @@ func fill(o *judge.Outcome, seat *Seat, trial judge.Trial, r *Result) {
 	if trial.List {
 		o.Tests = r.Output.Listed
 	} else if trial.Verbose {
-		o.Tests, o.Skips = r.Output.Started, r.Output.Skips
+		o.Tests, o.Skips, o.Parallel = r.Output.Started, r.Output.Skips, r.Output.Parallel
 		for name, reason := range o.Skips {
 			o.Skips[name] = seat.Generic(reason)
 		}

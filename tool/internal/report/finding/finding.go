@@ -54,7 +54,7 @@ func inFile(file *pb.File) (findings []*Finding) {
 		f := &Finding{File: file, Lead: lead.Mutant, Kind: lead.kind, Values: lead.values(), Hint: lead.hint(), nearby: lead.Verdict.Tests}
 		for _, s := range gap {
 			f.Mutants = append(f.Mutants, s.Mutant)
-			if f.Values == "" && (s.Line == lead.Line || s.follows) {
+			if f.Values == "" && s.follows {
 				f.Values = s.values()
 			}
 			if f.nearby == nil {

@@ -84,6 +84,12 @@ func TestGapsAndKinds(t *testing.T) {
 		"«statement survived|s.catalog.Add(text)|»":                                   "dropped effect or error: statement of 1",
 		"«statement survived|s.dialog.Print(text)|»":                                  "dropped effect or error: statement of 1",
 		"if «branch same|p == nil|false» {\n«bare-return uncovered|return|»\n}":       "precaution: bare-return of 2",
+		"slices.SortFunc(x, func(a, b T) int {\nreturn «numbers survived|1|2»\n})":    "tuned number: numbers of 1",
+		"return «numbers survived|1|2»":                                               "unchecked value: numbers of 1",
+		"«coverage-probe uncovered|size := f.Size()|»":                                "plain statement: coverage-probe of 1",
+		"list(client, «numbers survived|10|11»)":                                      "tuned number: numbers of 1",
+		"if err == nil {\n} else {\n«statement uncovered|tell(err)|»\n}":              "error passed on: statement of 1",
+		"switch {\ncase err != nil:\nreturn «error uncovered|err|nil»\n}":             "error passed on: error of 1",
 		"x, _ = strconv.ParseInt(s, 10, «numbers survived|64|65»)":                    "tuned number: numbers of 1",
 	} {
 		if got := summary(All(fileOf(body))); got != want {

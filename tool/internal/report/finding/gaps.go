@@ -33,7 +33,8 @@ func gaps(sites []*site) (all [][]*site) {
 	onLine, inStatement := map[uint32]*site{}, map[ast.Stmt]*site{}
 	var uncovered, removal *site // the last of each, if the next may join it
 	for _, s := range sites {
-		if s.status() != pb.Status_NOT_COVERED {
+		// Code that only a failing test runs is as good as uncovered.
+		if s.status() != pb.Status_NOT_COVERED && s.status() != pb.Status_FLAKY {
 			uncovered = nil
 		} else {
 			if uncovered != nil && uncovered.Function == s.Function {

@@ -10,13 +10,14 @@ import (
 )
 
 // names holds what the idioms below go by, since a report has no types.
-var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp, tuned, unit *regexp.Regexp }) {
+var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp, tuned, unit, compares *regexp.Regexp }) {
 	n.err = regexp.MustCompile(`(^|\.)(e|err\w*|\w*Err(or)?)$`)
 	n.newError = regexp.MustCompile(`(^|\.)(errors\.\w+|Errorf|[Ee]rr[A-Z]\w*|\w+Error)$`)
 	n.logs = regexp.MustCompile(`(?i)(^|\.)(log|\w*logger|logging|[a-z]log)\.((with|debug|trace|info|warn|error|print|notice|log|msg|str|v)\w*\.?)+$|(^|\.)(log|debug|trace|warn)(f|ln)?$`)
 	n.fatal = regexp.MustCompile(`(^|\.)(panic|Exit|Fatal\w*|Panic\w*)$`)
 	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
-	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make)$`)
+	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make|min|max)$`)
+	n.compares = regexp.MustCompile(`(?i)compare|cmp`)
 	n.unit = regexp.MustCompile(`^time\.(Nanosecond|Microsecond|Millisecond|Second|Minute|Hour)$`)
 	return n
 })
@@ -138,6 +139,13 @@ func passesErrorOn(b branch) bool {
 		reports = reports[:len(reports)-1]
 	}
 	return !slices.ContainsFunc(reports, func(s ast.Stmt) bool { return !logs(s) && !cleansUp(s) && !mentions(s, nameOf(test.X)) })
+}
+
+// reportsInElse recognises if err == nil, with an else that passes the error on.
+func reportsInElse(s *ast.IfStmt) bool {
+	test, _ := s.Cond.(*ast.BinaryExpr)
+	block, _ := s.Else.(*ast.BlockStmt)
+	return test != nil && block != nil && test.Op == token.EQL && passesErrorOn(branch{s, &ast.BinaryExpr{X: test.X, Op: token.NEQ, Y: test.Y}, block.List})
 }
 
 // isPrecaution recognises a branch that only leaves on a nil, and one that only panics.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 )
 
 // A Kind says what sort of gap a finding is. Findings are ranked by it.
@@ -31,13 +32,14 @@ const (
 	Tuning
 	CleanUp
 	Logging
+	PlainStatement
 )
 
 var kindNames = [...]string{
 	Undecided: "undecided mutant", LostKill: "lost kill", DroppedEffect: "dropped effect or error", Untested: "untested code",
 	Unreliable: "unreliable test", Boundary: "boundary", MissingCase: "missing case", UncheckedValue: "unchecked value",
 	ShortCut: "short cut", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
-	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging",
+	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging", PlainStatement: "plain statement",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -52,10 +54,12 @@ func (s *site) classify() Kind {
 		return Undecided
 	case s.BaseKiller != nil:
 		return LostKill
-	case s.status() == pb.Status_FLAKY:
-		return Unreliable
 	case s.onlyLogs():
 		return Logging
+	case s.isSignOnly():
+		return Tuning
+	case s.status() == pb.Status_FLAKY:
+		return Unreliable
 	case s.status() == pb.Status_NOT_COVERED:
 		return s.classifyUncovered()
 	}
@@ -67,8 +71,13 @@ func (s *site) classify() Kind {
 		return s.classifyRemoval()
 	case "error", "return":
 		return s.classifyResult()
-	case "branch", "bare-return", "unwrap-call":
+	case "branch", "bare-return":
 		return DroppedEffect
+	case "unwrap-call":
+		if call := innermost[*ast.CallExpr](s); call != nil && lastName(nameOf(call)) == "Clean" {
+			return Precaution
+		}
+		return MissingCase
 	case "case-value":
 		return MissingCase
 	case "loop":
@@ -83,8 +92,14 @@ func (s *site) classifyUncovered() Kind {
 			return PassedOn
 		}
 	}
+	if outer := innermost[*ast.IfStmt](s); outer != nil && outer.Else != nil && s.within(outer.Else.Pos(), outer.End()) && reportsInElse(outer) {
+		return PassedOn
+	}
 	if around := s.around(); len(around) > 0 && isPrecaution(around[0]) {
 		return Precaution
+	}
+	if _, returns := innermost[ast.Stmt](s).(*ast.ReturnStmt); s.Mutator == account.ProbeMutator && !returns {
+		return PlainStatement
 	}
 	return Untested
 }
@@ -165,7 +180,7 @@ func (s *site) classifyOperation() Kind {
 		return ShortCut // both ways give the same at the boundary, as in a maximum
 	case s.movesBoundary(), e != nil && s.Mutator == "numbers":
 		return Boundary
-	case (s.Mutator == "numbers" || s.Mutator == "arithmetic") && slices.ContainsFunc(s.path, s.isTuning):
+	case (s.Mutator == "numbers" || s.Mutator == "arithmetic") && slices.ContainsFunc(s.path, s.isTuning), s.Mutator == "numbers" && s.isChosenAmount():
 		return Tuning
 	}
 	return UncheckedValue
@@ -176,6 +191,36 @@ func (s *site) movesBoundary() bool {
 	e := s.comparison()
 	twins := map[token.Token]string{token.LSS: "<=", token.LEQ: "<", token.GTR: ">=", token.GEQ: ">"}
 	return s.Mutator == "comparison" && e != nil && twins[e.Op] == strings.TrimSpace(s.Replacement)
+}
+
+// isChosenAmount recognises a number above 2 that is passed or stored as it is, such as a page size. A test could only repeat it.
+func (s *site) isChosenAmount() bool {
+	literal := innermost[*ast.BasicLit](s)
+	if literal == nil || slices.Contains([]string{"0", "1", "2"}, literal.Value) {
+		return false
+	}
+	switch s.parentOf(literal).(type) {
+	case *ast.CallExpr, *ast.KeyValueExpr:
+		return true
+	}
+	return false
+}
+
+// isSignOnly reports whether the mutant changes the -1 or 1 that a comparison function returns, and sorting cannot tell.
+func (s *site) isSignOnly() bool {
+	r := innermost[*ast.ReturnStmt](s)
+	if r == nil || len(r.Results) != 1 || s.status() != pb.Status_SURVIVED || !names().compares.MatchString(s.Function) && !s.isInSortFunction() {
+		return false
+	}
+	result := s.text(r.Results[0])
+	return s.Mutator == "numbers" && (result == "1" || result == "-1") || s.Mutator == "return" && result == "1"
+}
+
+func (s *site) isInSortFunction() bool {
+	return slices.ContainsFunc(s.path, func(n ast.Node) bool {
+		call, ok := n.(*ast.CallExpr)
+		return ok && strings.HasPrefix(nameOf(call), "slices.Sort")
+	})
 }
 
 // onlyLogs reports whether the mutant is in a call that looks like logging, or decides only whether one is made.

@@ -112,6 +112,9 @@ func branchOf(n ast.Node) (b branch, ok bool) {
 	case *ast.ForStmt:
 		return branch{n, n.Cond, n.Body.List}, true
 	case *ast.CaseClause:
+		if len(n.List) == 1 && checksError(n.List[0]) {
+			return branch{n, n.List[0], n.Body}, true
+		}
 		return branch{n, nil, n.Body}, true
 	}
 	return b, false

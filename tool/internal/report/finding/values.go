@@ -48,23 +48,23 @@ func (s *site) compared(seen *pb.Compared, e *ast.BinaryExpr) string {
 	if seen.More {
 		items = append(items, "others")
 	}
-	if seen.Lengths {
-		left = "len(" + left + ")"
-	}
 	var text string
 	switch {
+	case seen.Lengths && literal && relation == "":
+		return ""
+	case seen.Lengths && literal:
+		return fmt.Sprintf("%s was %s %s %s; its length was %s.", left, relation, preposition, right, list(items))
 	case literal:
 		text = fmt.Sprintf("%s was %s against %s", left, list(items), right)
 	case seen.Lengths:
-		right = "len(" + right + ")"
+		if left, right = "len("+left+")", "len("+right+")"; relation != "" {
+			relation = "the strings were " + relation
+		}
 		fallthrough
 	default:
 		if text = fmt.Sprintf("(%s, %s) was %s", left, right, list(items)); oneRight && !seen.More {
 			text = fmt.Sprintf("%s was %s against %s = %s", left, list(items), right, number(pairs[0].Right))
 		}
-	}
-	if relation != "" && seen.Lengths {
-		relation = "the strings were " + relation
 	}
 	return strings.TrimSuffix(text+"; "+relation, "; ") + "."
 }

@@ -4,12 +4,14 @@ package progress
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
+	"github.com/mutcone/mutcone/tool/internal/report/finding"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
@@ -101,6 +103,24 @@ func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
 	m.tally[verdict.Status]++
 	if m.live() && !m.comparing && verdict.Status == pb.Status_SURVIVED && mutant.Mutator != account.ProbeMutator {
 		m.println(render.Brief(file, merge.WithVerdict(mutant, verdict), render.Options{Color: m.screen.Color}))
+	}
+}
+
+// Provisional lets the user start on the survivors while the tests of other packages are built.
+func (m *Meter) Provisional(files []*pb.File) {
+	const most = 10
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.comparing {
+		return
+	}
+	findings := slices.DeleteFunc(finding.All(files...), func(f *finding.Finding) bool { return f.Kind.IsMinor() })
+	if len(findings) == 0 {
+		return
+	}
+	m.println("Provisional findings, which the tests of other packages may yet settle:")
+	for _, f := range findings[:min(len(findings), most)] {
+		m.println("  " + render.Brief(f.File, f.Lead, render.Options{Color: m.screen.Color}))
 	}
 }
 
