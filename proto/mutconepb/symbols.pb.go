@@ -336,9 +336,11 @@ type Symbol struct {
 	// It can call a method that it does not name.
 	Reflects bool `protobuf:"varint,29,opt,name=reflects,proto3" json:"reflects,omitempty"`
 	// The refs that it only assigns to, so that what they held cannot matter to it.
-	Unread        string `protobuf:"bytes,30,opt,name=unread,proto3" json:"unread,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Unread string `protobuf:"bytes,30,opt,name=unread,proto3" json:"unread,omitempty"`
+	// The selectors that it uses only on variables whose type it spells out. Each is "Selector:ref", with the ref of such a type.
+	TypedSelectors string `protobuf:"bytes,31,opt,name=typed_selectors,json=typedSelectors,proto3" json:"typed_selectors,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Symbol) Reset() {
@@ -581,6 +583,13 @@ func (x *Symbol) GetUnread() string {
 	return ""
 }
 
+func (x *Symbol) GetTypedSelectors() string {
+	if x != nil {
+		return x.TypedSelectors
+	}
+	return ""
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
@@ -605,7 +614,7 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\tfor_tests\x18\r \x01(\bR\bforTests\x12!\n" +
 	"\flists_source\x18\x0e \x01(\bR\vlistsSource\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\x8f\a\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xb8\a\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -640,7 +649,8 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\x06writes\x18\x1b \x01(\tR\x06writes\x12\x1c\n" +
 	"\timmutable\x18\x1c \x01(\bR\timmutable\x12\x1a\n" +
 	"\breflects\x18\x1d \x01(\bR\breflects\x12\x16\n" +
-	"\x06unread\x18\x1e \x01(\tR\x06unread\"<\n" +
+	"\x06unread\x18\x1e \x01(\tR\x06unread\x12'\n" +
+	"\x0ftyped_selectors\x18\x1f \x01(\tR\x0etypedSelectors\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +

@@ -31,6 +31,7 @@ steps:
       # Only after these is there a new report.
       case $status in 0 | 3 | 4) ;; *) exit $status ;; esac
       if [ -z "$_BASE_BRANCH" ]; then
+        mutcone record || echo "The recording is not whole, so plans will hold more tests."
         mutcone report push "$_BASELINE"
       fi
       exit $status

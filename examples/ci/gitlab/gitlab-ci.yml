@@ -29,6 +29,7 @@ mutcone:
       mutcone report view --last --format codeclimate > mutcone-quality.json || [ $? = $status ]
       mutcone report view --last --format html > mutcone.html || [ $? = $status ]
       if [ -z "$CI_MERGE_REQUEST_IID" ] && [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then
+        mutcone record || echo "The recording is not whole, so plans will hold more tests."
         mutcone report push "$BASELINE"
       fi
       exit $status

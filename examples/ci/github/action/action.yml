@@ -2,7 +2,7 @@ name: mutcone
 description: Mutation-test the changed lines of a pull request, or on other events all the code.
 inputs:
   baseline:
-    description: Where in an OCI registry the default branch keeps its report. Other runs take verdicts from it.
+    description: Where in an OCI registry the default branch keeps its report and its recording. Other runs take verdicts and records from there.
     default: ""
   working-directory:
     description: The Go module to test.
@@ -37,6 +37,7 @@ runs:
         case $status in 0 | 3 | 4) ;; *) exit $status ;; esac
         mutcone report view --last --format markdown >> "$GITHUB_STEP_SUMMARY" || [ $? = $status ]
         if [ -n "$BASELINE" ] && [ -z "$GITHUB_BASE_REF" ] && [ "$GITHUB_REF" = "refs/heads/$DEFAULT_BRANCH" ]; then
+          mutcone record || echo "The recording is not whole, so plans will hold more tests."
           mutcone report push "$BASELINE"
         fi
         exit $status

@@ -15,21 +15,26 @@ import (
 var (
 	assemblyWord = regexp.MustCompile(`[\pL\pN_]+`)
 	// beyondNames matches assembly whose words do not tell what it uses or defines: it has a header of its own,
-	// or a symbol of a package other than its own and the runtime.
+	// or a symbol of a package other than its own, runtime and syscall.
 	beyondNames = regexp.MustCompile(`[\pL\pN_]·|#\s*include`)
-	harmless    = strings.NewReplacer("runtime·", "·", `#include "textflag.h"`, "", `#include "go_asm.h"`, "", `#include "funcdata.h"`, "")
+	harmless    = strings.NewReplacer("runtime·", "·", "syscall·", "·", `#include "textflag.h"`, "", `#include "go_asm.h"`, "", `#include "funcdata.h"`, "")
 )
 
 const anyName = "*"
 
-var assemblyNames = blobcache.Analysis{Kind: 's', Run: func(content []byte) (blobcache.Value, error) {
-	text := harmless.Replace(string(content))
+// namesIn returns the words of an assembly file as a list, or anyName.
+func namesIn(assembly []byte) string {
+	text := harmless.Replace(string(assembly))
 	if beyondNames.MatchString(text) {
-		return blobcache.Value{Head: []byte(anyName)}, nil
+		return anyName
 	}
 	words := assemblyWord.FindAllString(text, -1)
 	slices.Sort(words)
-	return blobcache.Value{Head: []byte(strings.Join(slices.Compact(words), " "))}, nil
+	return strings.Join(slices.Compact(words), " ")
+}
+
+var assemblyNames = blobcache.Analysis{Kind: 's', Run: func(content []byte) (blobcache.Value, error) {
+	return blobcache.Value{Head: []byte(namesIn(content))}, nil
 }}
 
 // linkAssembly notes which Go code each package's assembly may use.
@@ -37,16 +42,22 @@ func (g *Graph) linkAssembly(ctx context.Context, files []git.Entry) error {
 	files = slices.DeleteFunc(files, func(f git.Entry) bool { return g.packageIn(dirOf(f.Path)) == nil })
 	values, err := g.cache.Analyze(ctx, g.from, files, func(string) blobcache.Analysis { return assemblyNames })
 	for i, value := range values {
-		p := g.packageIn(dirOf(files[i].Path))
-		p.native, p.open = true, true
-		if names := string(value.Head); names == anyName || files[i].Kind != git.Regular {
-			p.hide(p.start[library], RuleAssembly)
-		} else {
-			p.assembly = slices.AppendSeq(p.assembly, symbol.Words(names))
-			slices.Sort(p.assembly)
+		names := string(value.Head)
+		if files[i].Kind != git.Regular {
+			names = anyName
 		}
+		g.packageIn(dirOf(files[i].Path)).addAssembly(names)
 	}
 	return err
+}
+
+func (p *Package) addAssembly(names string) {
+	if p.native, p.open = true, true; names == anyName {
+		p.hide(p.start[library], RuleAssembly)
+	} else {
+		p.assembly = slices.AppendSeq(p.assembly, symbol.Words(names))
+		slices.Sort(p.assembly)
+	}
 }
 
 // assemblyUsers returns the edges from a declaration that its package's assembly names to the functions which that implements.

@@ -190,9 +190,12 @@ func (p *Package) compare(oldFiles []*file, paths map[string]bool, edits map[*No
 		}
 	}
 	describeEdits(edits, differing[1], differing[0])
+	for _, s := range p.reordered(differing[1], differing[0]) {
+		seeds = append(seeds, seed{p.start[s], RuleInit, orderOfStart})
+	}
 	for i, node := range starters[0] {
 		if i < len(starters[1]) && identify(node) != identify(starters[1][i]) {
-			seeds = append(seeds, seed{p.start[node.side], RuleInit, "the order of initialisation"})
+			seeds = append(seeds, seed{p.start[node.side], RuleInit, orderOfStart})
 		}
 	}
 	return seeds

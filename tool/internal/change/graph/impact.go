@@ -2,7 +2,6 @@ package graph
 
 import (
 	"go/build"
-	"go/token"
 	"hash/fnv"
 	"maps"
 	"slices"
@@ -249,10 +248,10 @@ func (s *spreading) addUser(user, used *Node) {
 
 // callers returns the declarations that may call a method whose signature has an affected type in it.
 func (s *spreading) callers() (nodes []*Node) {
-	asked := map[string]bool{}
+	asked := map[*Node]bool{}
 	for _, method := range s.retyped {
-		if name := method.symbol.GetName(); !asked[name] {
-			asked[name] = token.IsExported(name)
+		if !asked[method] {
+			asked[method] = true
 			nodes = append(nodes, s.graph.callersOf(method)...)
 		}
 	}

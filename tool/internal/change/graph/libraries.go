@@ -6,6 +6,7 @@ import (
 	"context"
 	"go/token"
 	"go/version"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -112,9 +113,16 @@ func (p *Package) compareVersions(before, after roots.Sources) (seeds []seed) {
 	whole := []seed{{node: p.start[library], rule: RuleDependency}}
 	oldDir, oldModule := before.Dir(p.ImportPath)
 	newDir, newModule := after.Dir(p.ImportPath)
-	oldNative, newNative := nativeFiles(oldDir), nativeFiles(newDir)
-	if len(newNative) > 0 {
-		p.hide(p.start[library], RuleAssembly)
+	// C may include any file of its module, but it can use only the Go code that is exported to it.
+	cgo := slices.ContainsFunc(p.files, func(f *file) bool { return f.imports("C") })
+	if cgo && !slices.ContainsFunc(after.Files(p.ImportPath), exportsToC) {
+		p.followers = slices.DeleteFunc(p.followers, func(e edge) bool { return e.rule == RuleCgo })
+	}
+	newNative := nativeFiles(newDir, false)
+	for name, content := range newNative {
+		if path.Ext(name) == ".s" {
+			p.addAssembly(namesIn(content))
+		}
 	}
 	if len(p.files) == 0 {
 		return whole
@@ -123,8 +131,9 @@ func (p *Package) compareVersions(before, after roots.Sources) (seeds []seed) {
 	}
 	oldFiles := slices.DeleteFunc(p.graph.readLibrary(p.ImportPath, before.Files(p.ImportPath)), isProgram)
 	if len(oldFiles) == 0 || renamed(oldFiles, p) || sharesLoopVariables(oldModule) != sharesLoopVariables(newModule) ||
-		!maps.EqualFunc(oldNative, newNative, bytes.Equal) || slices.ContainsFunc(p.files, func(f *file) bool { return f.imports("C") }) {
-		return whole // C may include any file of its module
+		!maps.EqualFunc(nativeFiles(oldDir, false), newNative, bytes.Equal) ||
+		cgo && !maps.EqualFunc(nativeFiles(oldModule, true), nativeFiles(newModule, true), bytes.Equal) {
+		return whole
 	}
 	paths := map[string]bool{}
 	for _, f := range slices.Concat(oldFiles, p.files) {
@@ -143,16 +152,28 @@ func (p *Package) compareVersions(before, after roots.Sources) (seeds []seed) {
 	return append(seeds, p.compare(oldFiles, paths, map[*Node]edit{})...)
 }
 
-// nativeFiles returns the assembly and C in a folder, by name.
-func nativeFiles(dir string) map[string][]byte {
+// nativeFiles returns the assembly and C in a folder, by name. With headers it returns all but the assembly, at any depth.
+func nativeFiles(dir string, headers bool) map[string][]byte {
 	files := map[string][]byte{}
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read has no Go files either
-	for _, entry := range entries {
-		if nativeSource.MatchString(entry.Name()) {
-			files[entry.Name()], _ = os.ReadFile(filepath.Join(dir, entry.Name()))
-		}
+	if dir == "" {
+		return files
 	}
+	tree := os.DirFS(dir)
+	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be read counts as missing
+		if err != nil || entry.IsDir() && name != "." && !headers {
+			return fs.SkipDir
+		}
+		if nativeSource.MatchString(name) && (!headers || path.Ext(name) != ".s") {
+			files[name], _ = fs.ReadFile(tree, name)
+		}
+		return nil
+	})
 	return files
+}
+
+func exportsToC(name string) bool {
+	content, err := os.ReadFile(name)
+	return err != nil || bytes.Contains(content, []byte("\n//export "))
 }
 
 // sharesLoopVariables reports whether a module is from before the one change of the language that gave old code a new meaning.

@@ -3,6 +3,7 @@ package graph
 import (
 	"go/token"
 	"slices"
+	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/repo/roots"
@@ -166,16 +167,45 @@ func (s *search) leaveMethod(at *step) {
 	s.pushAll(next, at, s.graph.callersOf(node), RuleReference)
 }
 
-// callersOf returns the declarations that have the name of a method, whatever type they mean.
+// callersOf returns the declarations that have the name of a method, unless they plainly mean another type's.
 func (g *Graph) callersOf(method *Node) (nodes []*Node) {
 	text, packages := method.symbol.GetName(), []*Package{method.pkg}
 	if token.IsExported(text) {
 		packages = g.Packages
 	}
 	for _, q := range packages {
-		nodes = append(nodes, q.usersOf(name{text: text})...)
+		for _, user := range q.usersOf(name{text: text}) {
+			if user.mayCall(method) {
+				nodes = append(nodes, user)
+			}
+		}
 	}
 	return nodes
+}
+
+// mayCall takes a declaration that has the name of a method. It says no if that uses the name only on types which cannot lead to the method:
+// those of the standard library, and those that declare a method of that name themselves.
+func (n *Node) mayCall(method *Node) bool {
+	typed := false
+	for word := range symbol.Words(n.symbol.GetTypedSelectors()) {
+		selector, typeRef, _ := strings.Cut(word, symbol.TypedSeparator)
+		if selector != method.symbol.GetName() {
+			continue
+		}
+		first, _, qualified := strings.Cut(typeRef, ".")
+		if typed = true; qualified && n.isQualified(typeRef) && roots.IsStandard(n.scope.paths[first]) && len(n.meanings(typeRef)) == 0 && !method.isStandardMethod() {
+			continue
+		}
+		types := n.meanings(typeRef)
+		// With a declaration for each platform, the method may be missing on one.
+		if len(types) != 1 || types[0].symbol.GetKind() != pb.Symbol_TYPE || slices.Contains(method.receivers(), types[0]) ||
+			!slices.ContainsFunc(types[0].methods(), func(own *Node) bool {
+				return own.symbol.GetName() == selector && own.side == library && !own.file.conditional()
+			}) {
+			return true
+		}
+	}
+	return !typed
 }
 
 // isStandardMethod reports whether the standard library may call a method through one of its interfaces.

@@ -38,6 +38,32 @@ func (n *Node) startRule() string {
 	}
 }
 
+const orderOfStart = "the order of initialisation"
+
+// reordered returns the sides on which an edit of functions can change the order in which the package's variables are initialised,
+// even if none of them runs. A variable waits for every other that its initialiser leads to.
+func (p *Package) reordered(before, after []*Node) (found []side) {
+	acting := slices.DeleteFunc(slices.Clone(p.load().nodes), func(n *Node) bool { return n.startRule() != RuleInitialiser })
+	if len(acting) < 2 {
+		return nil
+	}
+	within := walk{steps: unlimited, avoid: func(n *Node) bool { return n.pkg != p }}
+	awaited := func(nodes []*Node, name string) (variables []string) {
+		for n := range within.from(slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return n.localName() != name })) {
+			if slices.Contains(acting, n) {
+				variables = append(variables, n.localName())
+			}
+		}
+		return slices.Sorted(slices.Values(variables))
+	}
+	for n := range within.from(acting) {
+		if n.observed() && slices.Contains(after, n) && !slices.Equal(awaited(before, n.localName()), awaited(after, n.localName())) {
+			found = append(found, n.side)
+		}
+	}
+	return found
+}
+
 // callsFunction reports whether a variable's initialiser calls anything but conversions and harmless builtins.
 func (n *Node) callsFunction() bool {
 	for callee := range symbol.Words(n.symbol.GetCalls()) {

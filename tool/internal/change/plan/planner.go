@@ -45,7 +45,7 @@ type Planner struct {
 
 // analysisVersion keeps the caches of builds from different sources apart where the go command stamps no version.
 // Raise it with any change to what package symbol returns.
-const analysisVersion = "6"
+const analysisVersion = "7"
 
 // New starts to read the cache and the settings of the go command, which is why it pays to call it early.
 func New(repo *git.Repo, options Options) *Planner {

@@ -23,6 +23,8 @@ func Build(env gocmd.Env, flags gocmd.Flags) *pb.RecordedBuild {
 	for name, value := range map[string]string{
 		"CGO_ENABLED": env.CGO_ENABLED, "GOEXPERIMENT": env.GOEXPERIMENT, "GOFIPS140": strings.TrimPrefix(env.GOFIPS140, "off"),
 		"GO386": env.GO386, "GOAMD64": env.GOAMD64, "GOARM": env.GOARM, "GOARM64": env.GOARM64,
+		// The runtime reads these without a trace.
+		"GODEBUG": os.Getenv("GODEBUG"), "TZ": os.Getenv("TZ"),
 	} {
 		if value != "" {
 			b.Settings = append(b.Settings, name+"="+value)

@@ -144,6 +144,9 @@ func (in *instrumenter) doubt(at ast.Node, what string) uint64 {
 // which the planner's graph answers for.
 func (in *instrumenter) chance(node ast.Node, around []ast.Node) {
 	what := in.chances[in.lines.Offset(node.Pos())]
+	if isSharingSubtest(node, around) {
+		what = "has parallel subtests that share a variable"
+	}
 	delete(in.chances, in.lines.Offset(node.Pos())) // several nodes may start there
 	for inner, i := node, len(around)-1; what != "" && i >= 0; inner, i = around[i], i-1 {
 		if isMarkable(inner, around[i]) {

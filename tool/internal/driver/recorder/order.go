@@ -227,3 +227,40 @@ func (o order) sharesLocal(call *ast.CallExpr) bool {
 		return o.outer[rootOf(e)] && !slices.Contains(o.inner, rootOf(e)) && rootOf(e) != "t"
 	})
 }
+
+// isSharingSubtest recognises t.Parallel() in a function literal that uses a local variable from outside any loop around it.
+func isSharingSubtest(node ast.Node, around []ast.Node) bool {
+	if call, ok := node.(*ast.CallExpr); !ok || !strings.HasSuffix(calleeOf(call), ".Parallel") {
+		return false
+	}
+	var subtest, round ast.Node
+	for _, parent := range slices.Backward(around) {
+		switch parent.(type) {
+		case *ast.FuncLit:
+			if subtest == nil {
+				subtest, round = parent, parent
+			}
+		case *ast.RangeStmt:
+			if subtest != nil && round == subtest {
+				round = parent
+			}
+		}
+	}
+	if subtest == nil {
+		return false
+	}
+	outer, inner, shares := declared(around[0], round), declared(round, nil), false
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.SelectorExpr: // a field is no variable
+			ast.Inspect(n.X, visit)
+			return false
+		case *ast.Ident:
+			shares = shares || outer[n.Name] && !inner[n.Name]
+		}
+		return true
+	}
+	ast.Inspect(subtest, visit)
+	return shares
+}

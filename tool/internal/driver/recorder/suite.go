@@ -140,6 +140,11 @@ func (s *suite) creditSharedState(ctx context.Context, names []string) error {
 		states[name] = s.code.state(slices.Concat(t.Ran, t.Credited))
 	}
 	sharers := sharingState(states, names)
+	for _, name := range slices.Concat(names, sharers) {
+		if _, shares := slices.BinarySearch(sharers, name); states[name].Parallel && (shares || len(states[name].Writes) > 0) {
+			s.Tests[name].Doubt = cmp.Or(s.Tests[name].Doubt, "it is parallel, and shares a package-level variable")
+		}
+	}
 	if !slices.ContainsFunc(sharers, func(name string) bool { return s.Tests[name].Doubt == "" }) {
 		return nil
 	}

@@ -66,3 +66,14 @@ func chanceIn(u *uses, node ast.Node) string {
 	}
 	return ""
 }
+
+// listsMap recognises the methods of reflect.Value and sync.Map that go through a map. Like a loop, they do not count against
+// a whole declaration, since libraries sort what they get.
+func listsMap(node ast.Node) bool {
+	call, ok := node.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	fun, ok := call.Fun.(*ast.SelectorExpr)
+	return ok && (fun.Sel.Name == "MapKeys" || fun.Sel.Name == "MapRange" || fun.Sel.Name == "Range" && len(call.Args) == 1)
+}

@@ -29,7 +29,7 @@ func (f *file) describe(at ast.Node, extra string, parts ...ast.Node) *pb.Symbol
 	u.literals.describe(s, f)
 	u.programs.describe(s, f)
 	s.Variables, s.Writes, s.Chance, s.Reflects = u.variables.list(), list(u.writes.refs), u.chance, u.reflects
-	s.Unread = u.writes.unread()
+	s.Unread, s.TypedSelectors = u.writes.unread(), u.typed.list()
 	if s.OnlyBuilds = !u.building.acts; s.OnlyBuilds {
 		s.Callees = list(u.building.callees)
 	}

@@ -18,6 +18,7 @@ type uses struct {
 	programs  programs
 	variables variables
 	writes    writes
+	typed     typed
 	chance    string
 	sorted    ast.Node // the function whose result is about to be sorted, as in slices.Sorted(maps.Keys(m))
 	reflects  bool
@@ -52,19 +53,29 @@ func (u *uses) qualified(expr ast.Expr) string {
 	return ""
 }
 
-func declare[E ast.Expr](u *uses, names ...E) {
+func declare[E ast.Expr](u *uses, names ...E) { declareAs(u, "", names...) }
+
+// declareAs takes the ref of the names' type too, or "" if it is not known.
+func declareAs[E ast.Expr](u *uses, typeRef string, names ...E) {
 	for _, name := range names {
-		if id, ok := ast.Expr(name).(*ast.Ident); ok && !slices.Contains(u.locals, id.Name) {
-			u.locals = append(u.locals, id.Name)
+		if id, ok := ast.Expr(name).(*ast.Ident); ok {
+			if u.typed.declare(id.Name, typeRef); !slices.Contains(u.locals, id.Name) {
+				u.locals = append(u.locals, id.Name)
+			}
 		}
 	}
 }
 
-func (u *uses) declareFields(lists ...*ast.FieldList) {
+// declareFields declares parameters and results, or with typeParams the parameters of a generic declaration.
+func (u *uses) declareFields(typeParams bool, lists ...*ast.FieldList) {
 	for _, fields := range lists {
 		if fields != nil {
 			for _, field := range fields.List {
-				declare(u, field.Names...)
+				if typeParams {
+					declare(u, field.Names...)
+				} else {
+					declareAs(u, u.typeRef(field.Type), field.Names...)
+				}
 			}
 		}
 	}
@@ -87,6 +98,8 @@ func (u *uses) Visit(node ast.Node) ast.Visitor {
 	u.writes.note(u, node)
 	if what := chanceIn(u, node); what != "" {
 		u.chance, u.file.chances[node.Pos()] = cmp.Or(u.chance, what), what
+	} else if listsMap(node) {
+		u.file.chances[node.Pos()] = "ranges over a map"
 	}
 	switch n := node.(type) {
 	case *ast.Ident:
@@ -108,6 +121,7 @@ func (u *uses) Visit(node ast.Node) ast.Visitor {
 		for _, method := range n.Methods.List {
 			for _, name := range method.Names {
 				u.ref("." + name.Name) // a type assertion depends on who has this method
+				u.typed.noteSelector("", name.Name)
 			}
 		}
 		return u
@@ -143,6 +157,7 @@ func (u *uses) selector(n *ast.SelectorExpr) {
 	name, ok := u.global(n.X)
 	if ok {
 		u.ref(name + "." + n.Sel.Name)
+		u.typed.noteSelector("", n.Sel.Name)
 		importPath := u.file.imports[name]
 		u.literals.noteUse(importPath, n.Sel.Name)
 		u.programs.noteUse(importPath, n.Sel.Name)
@@ -150,6 +165,7 @@ func (u *uses) selector(n *ast.SelectorExpr) {
 		u.reflects = u.reflects || slices.Contains(Reflective, importPath)
 	} else {
 		u.ref("." + n.Sel.Name)
+		u.typed.noteSelector(name, n.Sel.Name)
 		walk(u, n.X)
 	}
 	if sel := n.Sel.Name; sel == "MethodByName" || sel == "NumMethod" || (sel == "Method" || sel == "Methods") && u.file.imports["reflect"] != "" {
@@ -165,16 +181,20 @@ func (u *uses) declaration(node ast.Node) bool {
 			return false
 		}
 		walk(u, n.Rhs...)
-		declare(u, n.Lhs...)
+		if len(n.Lhs) == 1 && len(n.Rhs) == 1 {
+			declareAs(u, u.typeOfValue(n.Rhs[0]), n.Lhs...)
+		} else {
+			declare(u, n.Lhs...)
+		}
 	case *ast.ValueSpec:
 		walk(u, n.Type)
 		walk(u, n.Values...)
-		declare(u, n.Names...)
+		declareAs(u, u.typeRef(n.Type), n.Names...)
 	case *ast.TypeSpec:
 		declare(u, n.Name)
 		defer u.leave(len(u.locals))
 		if n.TypeParams != nil {
-			u.declareFields(n.TypeParams)
+			u.declareFields(true, n.TypeParams)
 			walk(u, n.TypeParams)
 		}
 		walk(u, n.Type)
@@ -194,15 +214,15 @@ func (u *uses) block(node ast.Node) bool {
 			u.ref(name)
 			declare(u, params...)
 		}
-		u.declareFields(n.Type.TypeParams)
+		u.declareFields(true, n.Type.TypeParams)
 		walk(u, n.Type)
-		u.declareFields(n.Recv, n.Type.Params, n.Type.Results)
+		u.declareFields(false, n.Recv, n.Type.Params, n.Type.Results)
 		if n.Body != nil {
 			walk(u, n.Body)
 		}
 	case *ast.FuncLit:
 		walk(u, n.Type)
-		u.declareFields(n.Type.Params, n.Type.Results)
+		u.declareFields(false, n.Type.Params, n.Type.Results)
 		outside := u.building // the body does not run just because the literal is evaluated
 		walk(u, n.Body)
 		u.building = outside
