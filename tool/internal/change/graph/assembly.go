@@ -74,7 +74,7 @@ func (n *Node) assemblyUsers() (edges []edge) {
 		return nil
 	}
 	for _, user := range n.pkg.load().nodes {
-		if kind := user.symbol.GetKind(); kind <= pb.Symbol_METHOD && user.symbol.SignatureHash == nil && user.symbol.GetFirstLine() > 0 {
+		if kind := user.symbol.GetKind(); kind <= pb.Symbol_METHOD && !user.hasBody() && user.symbol.GetFirstLine() > 0 {
 			edges = append(edges, edge{user, RuleAssembly})
 		}
 	}

@@ -244,7 +244,7 @@ func describeEdits(edits map[*Node]edit, before, after []*Node) {
 // Whatever a function does through unsafe, it does only in the tests that run it. A type or a value may fix a layout for other code.
 func changed(node *Node) []seed {
 	seeds := []seed{{node: node, rule: RuleReference}}
-	if !node.observed() && strings.Contains(" "+node.symbol.GetRefs(), " unsafe.") {
+	if !node.hasBody() && strings.Contains(" "+node.symbol.GetRefs(), " unsafe.") {
 		seeds = append(seeds, seed{node.pkg.start[node.side], RuleUnsafe, node.String()})
 	}
 	return seeds

@@ -53,9 +53,9 @@ func (n *Node) String() string {
 }
 
 // observed reports whether a recording shows when the declaration runs: it is one of the repository's functions, with a body.
-func (n *Node) observed() bool {
-	return n.symbol != nil && n.symbol.SignatureHash != nil && !n.pkg.foreign
-}
+func (n *Node) observed() bool { return n.hasBody() && !n.pkg.foreign }
+
+func (n *Node) hasBody() bool { return n.symbol != nil && n.symbol.SignatureHash != nil }
 
 func (n *Node) isTarget() bool { return n.symbol.GetTarget() && !n.pkg.hidden }
 

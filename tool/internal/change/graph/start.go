@@ -57,7 +57,7 @@ func (p *Package) reordered(before, after []*Node) (found []side) {
 		return slices.Sorted(slices.Values(variables))
 	}
 	for n := range within.from(acting) {
-		if n.observed() && slices.Contains(after, n) && !slices.Equal(awaited(before, n.localName()), awaited(after, n.localName())) {
+		if n.hasBody() && slices.Contains(after, n) && !slices.Equal(awaited(before, n.localName()), awaited(after, n.localName())) {
 			found = append(found, n.side)
 		}
 	}
