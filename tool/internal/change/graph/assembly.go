@@ -74,7 +74,8 @@ func (n *Node) assemblyUsers() (edges []edge) {
 		return nil
 	}
 	for _, user := range n.pkg.load().nodes {
-		if kind := user.symbol.GetKind(); kind <= pb.Symbol_METHOD && !user.hasBody() && user.symbol.GetFirstLine() > 0 {
+		_, defined := slices.BinarySearch(words, user.symbol.GetName())
+		if defined && user.symbol.GetKind() <= pb.Symbol_METHOD && !user.hasBody() && user.symbol.GetFirstLine() > 0 {
 			edges = append(edges, edge{user, RuleAssembly})
 		}
 	}

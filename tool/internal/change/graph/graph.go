@@ -52,6 +52,7 @@ type Graph struct {
 	watches []watch
 	// connected says that the user has declared an edge.
 	connected bool
+	recorded  *build.Context // see OnlyFor
 }
 
 // side tells a package's own code from its tests.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"go/build"
 	"go/token"
 	"go/version"
 	"io/fs"
@@ -53,6 +54,9 @@ func (g *Graph) withSource(importPath string) *imported {
 	return i
 }
 
+// OnlyFor says that the plans need hold for one build only, as those with a recording do. Third-party code is then read as that build has it.
+func (g *Graph) OnlyFor(platform *build.Context) { g.recorded = platform }
+
 // A difference is what the users of a third-party package can notice of an upgrade.
 type difference struct {
 	whole bool              // something differs that acts on start, or the two versions cannot be compared
@@ -70,7 +74,7 @@ func (g *Graph) compareLibraries(ctx context.Context, base *snapshot.Snapshot, m
 	old.Settle(g.place)
 	before, after := old.Sources(module), g.roots.Sources(module)
 
-	libraries := &Graph{options: Options{Platform: g.options.Platform}, from: g.from, cache: g.cache, roots: roots.Parse(nil), imports: map[string]*imported{}}
+	libraries := &Graph{options: Options{Platform: cmp.Or(g.options.Platform, g.recorded)}, from: g.from, cache: g.cache, roots: roots.Parse(nil), imports: map[string]*imported{}}
 	differences := map[string]*difference{}
 	for i := 0; i < len(used); i++ {
 		if differences[used[i]] != nil {
@@ -120,7 +124,7 @@ func (p *Package) compareVersions(before, after roots.Sources) (seeds []seed) {
 	}
 	newNative := nativeFiles(newDir, false)
 	for name, content := range newNative {
-		if path.Ext(name) == ".s" {
+		if platform := p.graph.options.Platform; path.Ext(name) == ".s" && (platform == nil || matches(*platform, name, "")) {
 			p.addAssembly(namesIn(content))
 		}
 	}

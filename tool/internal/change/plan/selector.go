@@ -42,7 +42,9 @@ func (p *Planner) newSelector(ctx context.Context, base, head *snapshot.Snapshot
 	}
 	s.use = &pb.RecordingUse{Commit: offer.Recording.GetCommit(), Unused: offer.Unused}
 	if offer.Unused == "" {
+		g.OnlyFor(record.Platform(offer.Recording.GetBuild()))
 		if s.records, err = record.NewView(ctx, offer.Recording, p.repo, g, base, head); err != nil {
+			g.OnlyFor(nil)
 			s.use.Unused = "the code that it was made from cannot be read: " + err.Error()
 		}
 	}
