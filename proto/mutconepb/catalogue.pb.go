@@ -450,8 +450,10 @@ type Switch struct {
 	WritesSharedState bool `protobuf:"varint,6,opt,name=writes_shared_state,json=writesSharedState,proto3" json:"writes_shared_state,omitempty"`
 	// The site of the comparison that the mutant changes or forces, if that is of ordered values.
 	ComparisonSite *uint32 `protobuf:"varint,7,opt,name=comparison_site,json=comparisonSite,proto3,oneof" json:"comparison_site,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The mutant is in the very statement that changes something which outlasts a test.
+	InSharedWrite bool `protobuf:"varint,8,opt,name=in_shared_write,json=inSharedWrite,proto3" json:"in_shared_write,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Switch) Reset() {
@@ -531,6 +533,13 @@ func (x *Switch) GetComparisonSite() uint32 {
 		return *x.ComparisonSite
 	}
 	return 0
+}
+
+func (x *Switch) GetInSharedWrite() bool {
+	if x != nil {
+		return x.InSharedWrite
+	}
+	return false
 }
 
 type Verdict struct {
@@ -878,7 +887,7 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\averdict\x18\n" +
 	" \x01(\v2\x10.mutcone.VerdictR\averdict\x12.\n" +
 	"\vbase_killer\x18\v \x01(\v2\r.mutcone.TestR\n" +
-	"baseKiller\"\x8f\x02\n" +
+	"baseKiller\"\xb7\x02\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04site\x18\x01 \x01(\rR\x04site\x12\x18\n" +
 	"\avariant\x18\x02 \x01(\rR\avariant\x12%\n" +
@@ -888,7 +897,8 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\n" +
 	"only_reach\x18\x05 \x01(\bR\tonlyReach\x12.\n" +
 	"\x13writes_shared_state\x18\x06 \x01(\bR\x11writesSharedState\x12,\n" +
-	"\x0fcomparison_site\x18\a \x01(\rH\x00R\x0ecomparisonSite\x88\x01\x01B\x12\n" +
+	"\x0fcomparison_site\x18\a \x01(\rH\x00R\x0ecomparisonSite\x88\x01\x01\x12&\n" +
+	"\x0fin_shared_write\x18\b \x01(\bR\rinSharedWriteB\x12\n" +
 	"\x10_comparison_site\"\xdb\x02\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +

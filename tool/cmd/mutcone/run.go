@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/config"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
@@ -70,6 +71,7 @@ func (p *project) run(outer context.Context, cmd *cobra.Command, args, testFlags
 	var report *pb.Report
 	r, stopped := p.startRun(ctx, args, testFlags, budget)
 	if stopped == nil {
+		cmd.PrintErr(plan.RecordingNote(r.options.Cone))
 		meter := progress.Start(screenOf(cmd.ErrOrStderr()))
 		report, stopped = r.test(ctx, meter)
 		meter.Stop()
@@ -141,7 +143,7 @@ func (p *project) startRun(ctx context.Context, args, testFlags []string, budget
 	if r.accepted, err = p.acceptedList(); err != nil { // A fault in it is better found before the work than after.
 		return nil, err
 	}
-	r.options.Keep, r.options.Reach, r.options.Budget = r.checkout.Keep, p.reach(), budget
+	r.options.Keep, r.options.Reach, r.options.Budget = r.checkout.Keep, p.reachIn(r.options.GoTestFlags), budget
 	r.options.Accepted = func(id string) bool { return r.accepted[id].ID != "" }
 	if err := p.checkIncludes(ctx); err != nil {
 		return nil, err
@@ -167,6 +169,7 @@ func (p *project) startRun(ctx context.Context, args, testFlags []string, budget
 		}
 		var change *change
 		if change, err = p.readChange(ctx, repo, c.Diff, platform); err == nil {
+			p.offerRecording(ctx, change.planner, o.GoTestFlags)
 			r.diff, err = p.startDiff(ctx, change, o, r.settings)
 		}
 	case budget != nil && noGit == nil && r.commit != "":

@@ -15,7 +15,6 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
-	"github.com/mutcone/mutcone/tool/internal/repo/git"
 	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
@@ -31,15 +30,6 @@ type diffRun struct {
 	settings []byte
 	roots    *roots.Set
 	account  account.Run
-}
-
-// cone returns the tests of a tree that can run some lines; nil stands for all.
-func (p *project) cone(ctx context.Context, repo *git.Repo, tree *snapshot.Snapshot, lines *pb.Scope) (*pb.Plan, error) {
-	planner, err := p.newPlanner(repo)
-	if err != nil {
-		return nil, err
-	}
-	return coneOf(ctx, planner, tree, lines)
 }
 
 // startDiff gives the options of a run the scope and the cone of a change.

@@ -12,26 +12,8 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
-// reach returns a function that asks the planner which tests can run some lines of the working tree.
-// Most runs never call it, so it reads the tree on first use. Outside git its answer is nil: any test may.
-func (p *project) reach() func(context.Context, *pb.Scope) (*pb.Plan, error) {
-	var repo *git.Repo
-	var tree *snapshot.Snapshot
-	return func(ctx context.Context, lines *pb.Scope) (_ *pb.Plan, err error) {
-		if tree == nil {
-			if repo, err = git.Open(ctx, p.dir); err == nil {
-				tree, err = snapshot.Load(ctx, repo, snapshot.Worktree, snapshot.All)
-			}
-			if err != nil {
-				return nil, ctx.Err()
-			}
-		}
-		return p.cone(ctx, repo, tree, lines)
-	}
-}
-
-// reachIn is reach for the build that some flags of go test make, which lets it use the recording.
-// After the first call an answer takes no file and no process. It is safe for concurrent use.
+// reachIn returns a function that asks the planner which tests can run some lines of the working tree, in the build that some
+// flags of go test make. It reads the tree on first use, and no file after that. Outside git its answer is nil: any test may.
 func (p *project) reachIn(testFlags []string) func(context.Context, *pb.Scope) (*pb.Plan, error) {
 	var mu sync.Mutex
 	var reacher *plan.Reacher

@@ -15,7 +15,7 @@ import (
 )
 
 // onlyAdds reports whether a file of test code keeps all that it had, and gains nothing that could alter an old test.
-// It may gain declarations, and its tests may gain cases.
+// It may gain declarations, and its tests may gain cases, and statements at their end.
 func onlyAdds(before, after []byte) bool {
 	before, oldCases := withoutCases(before)
 	after, cases := withoutCases(after)
@@ -24,6 +24,7 @@ func onlyAdds(before, after []byte) bool {
 			return false
 		}
 	}
+	after = withoutNewEndings(before, after)
 	oldOutline, old := symbol.Parse(before, true)
 	outline, current := symbol.Parse(after, true)
 	if outline.SyntaxError != "" || len(before) > 0 && (oldOutline.SyntaxError != "" || oldOutline.PackageName != outline.PackageName) {
@@ -58,7 +59,7 @@ func withoutCases(text []byte) (rest []byte, cases map[string]int) {
 	}
 	for _, decl := range tree.Decls {
 		test, ok := decl.(*ast.FuncDecl)
-		if !ok || test.Body == nil || symbol.TargetKind(test.Name.Name) != symbol.Test || test.Name.Name == "TestMain" {
+		if !ok || !isTestFunction(test) {
 			continue
 		}
 		for _, n := range casesOf(test.Body, maps.Clone(shared)) {
@@ -71,6 +72,55 @@ func withoutCases(text []byte) (rest []byte, cases map[string]int) {
 		}
 	}
 	return rest, cases
+}
+
+// withoutNewEndings blanks out, in after, what each test has beyond as many statements as it had before. Those are as good as a new test,
+// unless the test has left something to run after them.
+func withoutNewEndings(before, after []byte) []byte {
+	lengths := map[string]int{}
+	for _, test := range testsIn(before) {
+		lengths[test.Name.Name] = len(test.Body.List)
+	}
+	for _, test := range testsIn(after) {
+		if n, list := lengths[test.Name.Name], test.Body.List; n > 0 && n < len(list) && !runsLater(test.Body) {
+			from, to := int(list[n].Pos())-1, int(test.Body.Rbrace)-1
+			copy(after[from:to], bytes.Repeat([]byte(" "), to-from))
+		}
+	}
+	return after
+}
+
+// testsIn returns nothing for a file that cannot be parsed. A position in the result is an offset plus one.
+func testsIn(text []byte) (tests []*ast.FuncDecl) {
+	tree, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	for _, decl := range tree.Decls {
+		if test, ok := decl.(*ast.FuncDecl); ok && isTestFunction(test) && test.Recv == nil && strings.HasPrefix(test.Name.Name, "Test") {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+func isTestFunction(fn *ast.FuncDecl) bool {
+	return fn.Body != nil && symbol.TargetKind(fn.Name.Name) == symbol.Test && fn.Name.Name != "TestMain"
+}
+
+// runsLater reports whether some of a test's code may run after its last statement.
+func runsLater(body *ast.BlockStmt) bool {
+	for n := range ast.Preorder(body) {
+		switch n := n.(type) {
+		case *ast.DeferStmt, *ast.GoStmt, *ast.LabeledStmt:
+			return true
+		case *ast.CallExpr:
+			if calls(n, "Cleanup") || calls(n, "Parallel") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // casesOf returns the subtests that a test starts, and the rows of the tables that it goes through from end to end.

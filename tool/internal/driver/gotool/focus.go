@@ -8,6 +8,7 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/engine/judge"
+	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
 
 // A Focus limits a run to some tests, to learn cheaply which mutants they detect.
@@ -44,33 +45,38 @@ func (f *Focus) key() string {
 	return key
 }
 
-// A docket is some mutants, and the tests that are to hear them.
-type docket struct {
-	suite   *judge.Suite
-	mutants []*judge.Mutant
-}
-
-// assign opens the suites that a package's mutants need.
-func (l *lab) assign(ctx context.Context, t *testPackage, mutants []*judge.Mutant) (_ []docket, err error) {
-	if only := l.focus.of(t.Rel); len(only) > 0 && t.Go.Flags.Run == "" && t.few == nil {
+// hearInFocus lets the tests in focus hear some mutants. It returns those that all of the package's tests must still hear.
+func (s *scheduler) hearInFocus(ctx context.Context, t *testPackage, mutants []*judge.Mutant, entries map[string]*entry) (rest []*judge.Mutant, err error) {
+	only := s.lab.focus.of(t.Rel)
+	if len(only) == 0 || t.Go.Flags.Run != "" {
+		return mutants, nil
+	}
+	if t.few == nil {
 		config := t.config
 		config.Only = only
 		if t.few, err = judge.Open(ctx, config); err != nil {
 			return nil, err
 		}
 	}
-	few := t.few
-	if few != nil && few.Passes() && !l.focus.WithNeighbours {
-		return []docket{{few, mutants}}, nil
+	if !t.few.Passes() { // They may need the others.
+		return mutants, nil
 	}
-	if t.suite == nil {
-		if t.suite, err = judge.Open(ctx, t.config); err != nil {
+	verdicts, err := s.judge(ctx, t, t.few, mutants, entries)
+	if err == nil && s.lab.focus.WithNeighbours {
+		if err := t.open(ctx); err != nil {
 			return nil, err
 		}
+		missed := slices.DeleteFunc(slices.Clone(mutants), func(m *judge.Mutant) bool { return merge.Detected(verdicts[m.Id]) })
+		if rest, err = t.suite.Entangled(ctx, t.few, missed); err != nil {
+			return nil, err
+		}
+		s.past.noteInputs(t.Tester, s.lab.inputs(t, t.suite))
 	}
-	if few == nil {
-		return []docket{{t.suite, mutants}}, nil
+	for _, m := range rest {
+		delete(verdicts, m.Id)
 	}
-	apart, together, err := t.suite.Divide(ctx, few, mutants)
-	return []docket{{few, apart}, {t.suite, together}}, err
+	if err == nil {
+		s.record(t, verdicts, entries)
+	}
+	return rest, err
 }

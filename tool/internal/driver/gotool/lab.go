@@ -28,6 +28,14 @@ type testPackage struct {
 	suite    *judge.Suite // of all its tests
 }
 
+// open runs all the tests without a mutant, unless that has been done.
+func (t *testPackage) open(ctx context.Context) (err error) {
+	if t.suite == nil {
+		t.suite, err = judge.Open(ctx, t.config)
+	}
+	return err
+}
+
 // lab connects test binaries to the sandbox and the judge.
 type lab struct {
 	*testenv.Env

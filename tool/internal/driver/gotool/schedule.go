@@ -119,10 +119,12 @@ func (s *scheduler) hear(ctx context.Context, t *testPackage, entries map[string
 	if err := s.lab.prepare(t); err != nil {
 		return err
 	}
-	dockets, err := s.lab.assign(ctx, t, t.switched.Mutants(func(m *pb.Mutant) bool { return entries[m.Id] != nil }))
-	for _, d := range dockets {
-		if err == nil && len(d.mutants) > 0 {
-			err = s.judge(ctx, t, d, entries)
+	mutants, err := s.hearInFocus(ctx, t, t.switched.Mutants(func(m *pb.Mutant) bool { return entries[m.Id] != nil }), entries)
+	if err == nil && len(mutants) > 0 {
+		if err = t.open(ctx); err == nil {
+			var verdicts map[string]*pb.Verdict
+			verdicts, err = s.judge(ctx, t, t.suite, mutants, entries)
+			s.record(t, verdicts, entries)
 		}
 	}
 	if !t.keep {
@@ -132,8 +134,9 @@ func (s *scheduler) hear(ctx context.Context, t *testPackage, entries map[string
 	return err
 }
 
-func (s *scheduler) judge(ctx context.Context, t *testPackage, d docket, entries map[string]*entry) error {
-	round := d.suite.Begin(d.mutants)
+// judge returns the verdicts that are final, even with an error.
+func (s *scheduler) judge(ctx context.Context, t *testPackage, suite *judge.Suite, mutants []*judge.Mutant, entries map[string]*entry) (map[string]*pb.Verdict, error) {
+	round := suite.Begin(mutants)
 	err := round.Judge(ctx, func(m *judge.Mutant, status pb.Status) { s.book.reportProvisional(entries[m.Id], status) })
 	if ctx.Err() != nil {
 		// A moment's grace saves the verdicts that are nearly final. What it does not finish is left out.
@@ -141,14 +144,17 @@ func (s *scheduler) judge(ctx context.Context, t *testPackage, d docket, entries
 		defer cancel()
 		_ = round.Settle(moment)
 	}
-	s.past.noteInputs(t.Tester, s.lab.inputs(t, d.suite))
-	for _, w := range t.tests.Warnings(d.suite, round) {
+	s.past.noteInputs(t.Tester, s.lab.inputs(t, suite))
+	for _, w := range t.tests.Warnings(suite, round) {
 		s.lab.warnOnce(w.Kind, w.Text)
 	}
-	s.book.note(t.ImportPath, d.suite.Problems(), d.suite.Skips())
-	for id, verdict := range round.Verdicts() {
+	s.book.note(t.ImportPath, suite.Problems(), suite.Skips())
+	return round.Verdicts(), err
+}
+
+func (s *scheduler) record(t *testPackage, verdicts map[string]*pb.Verdict, entries map[string]*entry) {
+	for id, verdict := range verdicts {
 		s.book.record(t.Tester, entries[id], verdict)
 	}
 	s.past.checkpoint(s.book)
-	return err
 }

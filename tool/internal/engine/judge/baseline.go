@@ -176,14 +176,18 @@ func (s *Suite) runAlone(ctx context.Context, t *test, probe bool) (*Outcome, er
 // isSteady reports whether the suite takes the same path each time. Only then does a probe that saw no changed value
 // show that the mutant would change none.
 func (s *Suite) isSteady(ctx context.Context) (bool, error) {
-	again, err := s.second.get(func() (*Outcome, error) {
+	again, err := s.probeAgain(ctx)
+	return err == nil && again.Passed && again.Cost.Ticks == s.whole.Cost.Ticks && again.Seen.sameOutcomes(s.whole.Seen), err
+}
+
+func (s *Suite) probeAgain(ctx context.Context) (*Outcome, error) {
+	return s.second.get(func() (*Outcome, error) {
 		o, epoch, err := s.run(ctx, Trial{Probe: true})
 		if err == nil && !o.Passed {
 			err = s.diagnose(ctx, o, epoch, false)
 		}
 		return o, err
 	})
-	return err == nil && again.Passed && again.Cost.Ticks == s.whole.Cost.Ticks && again.Seen.sameOutcomes(s.whole.Seen), err
 }
 
 // skipsMore reports whether a trial skipped a test that runs without a mutant.

@@ -5,38 +5,40 @@ import (
 	"slices"
 )
 
-// Divide says which mutants some tests can judge by themselves, and which need all of their package's.
-// few is the suite of those tests, the same in every call, and s that of the package.
+// Entangled returns those of some mutants that a few tests may detect together with their package's others, though they
+// miss them by themselves. few is the suite of those tests, the same in every call, and s that of the package.
 //
-// Tests can detect a mutant together that none detects apart, if one leaves state that another meets. That shows where
-// the two halves of the package, run apart, do not visit a site as often or with the same outcomes as they do together.
-// State that only a mutant would leave does not show, so code that writes shared state needs all the tests too.
-func (s *Suite) Divide(ctx context.Context, few *Suite, mutants []*Mutant) (apart, together []*Mutant, err error) {
-	if !few.Passes() {
-		return nil, mutants, nil
-	}
+// That takes state which one test leaves and another meets. It shows where the two halves of the package, run apart, do not
+// visit a site as often or with the same outcomes as they do together. State that only a mutant would leave does not show,
+// so the statements that write shared state count too, and all of their function if the few tests run it.
+func (s *Suite) Entangled(ctx context.Context, few *Suite, mutants []*Mutant) (entangled []*Mutant, err error) {
 	if len(s.members(func(t *test) bool { return !slices.Contains(few.Only, t.name) })) == 0 {
-		return mutants, nil, nil
+		return nil, nil
 	}
 	rest, err := s.rest.get(func() (*Outcome, error) { return s.probe(ctx, Trial{Skip: few.Only}) })
 	if err != nil || !rest.Passed {
-		return nil, mutants, err
+		return mutants, err
 	}
 	// What every process does, such as init, is in both halves.
 	none, err := s.none.get(func() (*Outcome, error) { return s.probe(ctx, Trial{Only: []string{}}) })
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, m := range mutants {
 		all, first, second := s.whole.Seen.of(m), few.whole.Seen.of(m), rest.Seen.of(m)
-		addsUp := all.Visits+none.Seen.of(m).Visits == first.Visits+second.Visits && all.Bits == first.Bits|second.Bits
-		if m.Switch != nil && addsUp && !m.Switch.WritesSharedState {
-			apart = append(apart, m)
-		} else {
-			together = append(together, m)
+		differs := all.Visits+none.Seen.of(m).Visits != first.Visits+second.Visits || all.Bits != first.Bits|second.Bits
+		if differs && first.Bits|second.Bits != 0 {
+			again, err := s.probeAgain(ctx)
+			if err != nil {
+				return nil, err
+			}
+			differs = again.Seen.of(m) == all // otherwise chance decides what happens there
+		}
+		if differs || m.Switch == nil || m.Switch.InSharedWrite || m.Switch.WritesSharedState && first.Bits != 0 {
+			entangled = append(entangled, m)
 		}
 	}
-	return apart, together, nil
+	return entangled, nil
 }
 
 func (s *Suite) probe(ctx context.Context, t Trial) (*Outcome, error) {

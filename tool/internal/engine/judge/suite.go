@@ -50,7 +50,7 @@ type Suite struct {
 	whole      Outcome           // the usable tests together, without a mutant
 	skips      map[string]string // what they skip, with the reasons
 	second     once[*Outcome]    // another probe of them
-	rest, none once[*Outcome]    // see Divide
+	rest, none once[*Outcome]    // see Entangled
 	groups     map[*test]*Outcome
 	backup     *Suite // the plain one, once it is needed
 

@@ -42,6 +42,16 @@ func (f *file) writesSharedState(decl ast.Node) bool {
 	return false
 }
 
+// inSharedWrite reports whether the node is, or is part of, a simple statement that writes shared state.
+func (p *place) inSharedWrite() bool {
+	for q := p; len(q.stack) > 0; q = q.up() {
+		if _, ok := q.node.(ast.Stmt); ok {
+			return q.copyable() && p.writesSharedState(q.node)
+		}
+	}
+	return false
+}
+
 // changedBy returns what a call may write: the first argument of some builtins, or the receiver of a method on a pointer.
 func (f *file) changedBy(call *ast.CallExpr) []ast.Expr {
 	if slices.Contains([]string{"delete", "clear", "copy"}, f.builtin(call)) {
