@@ -25,7 +25,7 @@ func (b *bench) full(dir string) string {
 	m := b.mutcone(dir, "run", "--no-cache")
 	rate, plain := m.judged()/m.seconds, b.plainRate(dir)
 	return fmt.Sprintf("%.0f mutants in %.2f s, %d MiB, %.0f%% of mutant time in hangs; %.0f a second; go test for each %.2f a second; %.0fx its rate%s",
-		m.judged(), m.seconds, m.memory>>20, 100*sum(`(\S+) s +\d+ x mutant hangs`, m.stderr)/sum(`(\S+) s +\d+ x mutant`, m.stderr),
+		m.judged(), m.seconds, m.memory>>20, 100*sum(`(\S+) s +\d+ x tests that hang`, m.stderr)/sum(`(\S+) s +\d+ x tests that`, m.stderr),
 		rate, plain, rate/plain, m.phases())
 }
 
@@ -66,7 +66,7 @@ func (b *bench) plainRate(dir string) float64 {
 }
 
 func (b *bench) diff(dir string) string {
-	affected := "./" + path.Dir(path.Dir(b.edited(dir))) + "/..."
+	affected := "./" + path.Dir(path.Dir(b.edited(dir)[0])) + "/..."
 	b.mutcone(dir, "plan") // as on a machine that has seen the base
 	ours, theirs := b.medians(
 		func() measured { b.chill(dir); return b.mutcone(dir, "run", "--diff", "HEAD", "--no-cache") },
@@ -119,7 +119,7 @@ func (b *bench) reports(dir string) string {
 
 func (b *bench) formats(dir string) string {
 	var times []string
-	for format := range strings.FieldsSeq("text json stryker html markdown github sarif codeclimate junit") {
+	for format := range strings.FieldsSeq("text line findings json stryker html markdown github sarif codeclimate junit") {
 		m := b.mutcone(dir, "report", "view", "--format", format)
 		times = append(times, fmt.Sprintf("%s %.2f s", format, m.seconds))
 	}

@@ -42,9 +42,13 @@ func main() {
 		s := b.pinned(module)
 		b.run("full", s, b.full)
 		b.run("diff", s, b.diff)
+		b.run("survivors", s, b.survivors)
 		b.run("cached", s, b.cached)
 		b.run("estimate", s, b.estimate)
 		b.run("plan", s, b.plan)
+	}
+	for _, r := range releases {
+		b.run("pull-request", b.release(r.module, r.base, r.head), b.pullRequest)
 	}
 	b.run("gremlins", b.pinned(pinned[0]), b.gremlins)
 	b.run("reports", b.pinned(pinned[1]), b.reports)

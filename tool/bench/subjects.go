@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,35 +29,48 @@ func (b *bench) subject(name string, fill func(dir string) (edited string)) subj
 		lines := strings.SplitAfter(whole, "\n")
 		middle := (len(lines) - changedLines) / 2
 		write(edited, strings.Join(lines[:middle], "")+strings.Join(lines[middle+changedLines:], ""))
-		b.exec(dir, "git", "init", "-q")
-		b.exec(dir, "git", "add", "-A")
-		b.exec(dir, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "base")
+		b.commit(dir)
 		write(edited, whole)
-		b.exec(dir, "go", "test", "./"+path.Dir(b.edited(dir))) // warms the dependencies
+		b.exec(dir, "go", "test", "./"+path.Dir(b.edited(dir)[0])) // warms the dependencies
 		return dir
 	})}
 }
 
-// edited returns the changed file, slash-separated and relative to dir.
-func (b *bench) edited(dir string) string {
-	return strings.TrimSpace(b.exec(dir, "git", "diff", "--name-only", "--", "*.go").stdout)
+func (b *bench) commit(dir string) {
+	b.exec(dir, "git", "init", "-q")
+	b.exec(dir, "git", "add", "-A")
+	b.exec(dir, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "base")
 }
 
-// chill makes the go command compile the changed package again, and all above it, as after a real edit.
+// download puts a version of a module in place of a folder.
+func (b *bench) download(module, dir string) {
+	var download struct{ Dir string }
+	check(json.Unmarshal([]byte(b.exec(b.dir, "go", "mod", "download", "-json", module).stdout), &download))
+	check(os.RemoveAll(dir))
+	check(os.CopyFS(dir, os.DirFS(download.Dir)))
+}
+
+// edited returns one changed source file of each changed package, slash-separated and relative to dir.
+func (b *bench) edited(dir string) []string {
+	names := strings.Fields(b.exec(dir, "git", "diff", "--name-only", "--diff-filter=d", "--", "*.go", ":!*_test.go").stdout)
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(path.Dir(a), path.Dir(b)) })
+	return slices.CompactFunc(names, func(a, b string) bool { return path.Dir(a) == path.Dir(b) })
+}
+
+// chill makes the go command compile the changed packages again, and all above them, as after a real edit.
 // A blank constant would not do: it leaves the compiled package as it was.
 func (b *bench) chill(dir string) {
-	name := filepath.Join(dir, b.edited(dir))
-	code, _, _ := strings.Cut(string(must(os.ReadFile(name))), "\nconst Chill = ")
-	write(name, fmt.Sprintf("%s\nconst Chill = %d\n", code, time.Now().UnixNano()))
+	for _, name := range b.edited(dir) {
+		name = filepath.Join(dir, name)
+		code, _, _ := strings.Cut(string(must(os.ReadFile(name))), "\nconst Chill = ")
+		write(name, fmt.Sprintf("%s\nconst Chill = %d\n", code, time.Now().UnixNano()))
+	}
 }
 
 // pinned is a module as published. The change is the middle of its largest file.
 func (b *bench) pinned(module string) subject {
 	return b.subject(strings.Split(strings.Split(module, "@")[0], "/")[2], func(dir string) (largest string) {
-		var download struct{ Dir string }
-		check(json.Unmarshal([]byte(b.exec(b.dir, "go", "mod", "download", "-json", module).stdout), &download))
-		check(os.RemoveAll(dir))
-		check(os.CopyFS(dir, os.DirFS(download.Dir)))
+		b.download(module, dir)
 		var size int64
 		for _, name := range must(fs.Glob(os.DirFS(dir), "*.go")) {
 			name = filepath.Join(dir, name)

@@ -102,7 +102,8 @@ func (p *project) run(outer context.Context, cmd *cobra.Command, args, testFlags
 }
 
 func (r *goRun) save(report *pb.Report) error {
-	if r.config.Run.NoStore {
+	// An unfinished retest would take the place of the list that the next one needs.
+	if r.config.Run.NoStore || r.retest != nil && (report.Incomplete || report.Sample != nil) {
 		return nil
 	}
 	return r.reports().Save(report, r.checkout)

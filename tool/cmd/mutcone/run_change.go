@@ -80,7 +80,9 @@ func dropReachedProbes(report *pb.Report) int {
 func (d *diffRun) settle(report *pb.Report, built map[string]bool) (dropped int) {
 	dropped = dropReachedProbes(report)
 	run := d.account
-	run.Files = report.Files
+	if run.Files = report.Files; report.Sample != nil {
+		run.Narrowed = "--budget"
+	}
 	run.LeftOut = func(name string) string {
 		if d.named(name) {
 			return ""

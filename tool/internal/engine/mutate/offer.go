@@ -66,7 +66,7 @@ func (p *place) offer(s site) {
 			}
 		}
 		if wire == nil {
-			m.Verdict = &pb.Verdict{Status: pb.Status_IGNORED, Reason: "no safe place for a switch"}
+			m.Verdict = &pb.Verdict{Status: pb.Status_IGNORED, Reason: "cannot be instrumented"}
 			continue
 		}
 		index, key := p.newSite()

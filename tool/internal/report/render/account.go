@@ -46,7 +46,7 @@ func settled(report *pb.Report) []*pb.ChangedLines {
 	if report.Retest != nil {
 		return account.Unbuilt(report.Diff.GetAccount()) // The run before it has given the rest.
 	}
-	partial := report.Incomplete || report.Sample != nil || report.Shard.GetCount() > 1
+	partial := report.Incomplete || report.Shard.GetCount() > 1
 	return slices.DeleteFunc(slices.Clone(report.Diff.GetAccount()), func(entry *pb.ChangedLines) bool {
 		return partial && entry.Outcome == pb.ChangedLines_NO_MUTANT
 	})

@@ -78,8 +78,12 @@ func writeTable(w *bufio.Writer, rows [][]string, o Options) {
 	fmt.Fprintln(w)
 }
 
-// Brief is one line about a mutant that has just been judged.
+// Brief is one line about a mutant, for while the run goes on.
 func Brief(file *pb.File, judged *pb.Mutant, o Options) string {
 	f := mutant{judged, file, &source{text: file.Source}}
-	return heading(f.place(), statusName(f.status())+":", f.status(), o) + " " + Plain(f.change())
+	what := f.change()
+	if f.status() == pb.Status_NOT_COVERED {
+		what = "code in " + f.Function
+	}
+	return heading(f.place(), statusName(f.status())+":", f.status(), o) + " " + Plain(what)
 }

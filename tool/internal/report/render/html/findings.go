@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"html"
 	"net/url"
+	"path"
+	"regexp"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -13,6 +15,8 @@ import (
 
 // mostFindings keeps the page quick to open. The viewer has the mutants of the rest.
 const mostFindings = 2000
+
+var quotedCode = regexp.MustCompile("`([^`]+)`")
 
 const style = `
 body{margin:0;color:CanvasText}
@@ -36,11 +40,12 @@ func opening(report *pb.Report, options render.Options) string {
 	}
 	findings, open, total := render.Findings(report, options, mostFindings)
 	fmt.Fprintf(&page, "<h2>%s</h2>", gate.Plural(total, "finding"))
+	shared := sharedFolder(report.Files)
 	for i, f := range findings {
 		if i == open {
 			fmt.Fprintf(&page, "<details><summary>%s</summary>", gate.Plural(total-open, "more finding"))
 		}
-		writeFinding(&page, f)
+		writeFinding(&page, f, shared)
 	}
 	if total > len(findings) {
 		fmt.Fprintf(&page, "<p>The other %d are in their files, below.</p>", total-len(findings))
@@ -55,8 +60,21 @@ func opening(report *pb.Report, options render.Options) string {
 	return page.String()
 }
 
-func writeFinding(page *strings.Builder, f render.Finding) {
-	route := (&url.URL{Fragment: "mutant/" + f.File.Path}).String()
+// sharedFolder returns the start that all the paths have, up to a slash. The viewer leaves it out of its addresses.
+func sharedFolder(files []*pb.File) (folder string) {
+	for i, file := range files {
+		if i == 0 {
+			folder, _ = path.Split(file.Path)
+		}
+		for !strings.HasPrefix(file.Path, folder) {
+			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+		}
+	}
+	return folder
+}
+
+func writeFinding(page *strings.Builder, f render.Finding, shared string) {
+	route := (&url.URL{Fragment: "mutant/" + strings.TrimPrefix(f.File.Path, shared)}).String()
 	fmt.Fprintf(page, `<article><small>%s</small><h3><a href="%s">%s</a> <span>%s</span></h3>`,
 		f.Kind, html.EscapeString(route), html.EscapeString(f.Place()), html.EscapeString(f.Title()))
 	if diff := f.Diff(); diff != nil {
@@ -67,7 +85,7 @@ func writeFinding(page *strings.Builder, f render.Finding) {
 		page.WriteString("</pre>")
 	}
 	for _, line := range f.Remarks() {
-		fmt.Fprintf(page, "<p>%s</p>", html.EscapeString(line))
+		fmt.Fprintf(page, "<p>%s</p>", quotedCode.ReplaceAllString(html.EscapeString(line), "<code>$1</code>"))
 	}
 	fmt.Fprintf(page, `<p class="command">%s</p></article>`, html.EscapeString(f.Command()))
 }

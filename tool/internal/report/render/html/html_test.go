@@ -73,6 +73,16 @@ func browse(t *testing.T, report *pb.Report, routes ...string) string {
 	return strings.Join(strings.Fields(html.UnescapeString(string(title[1]))), " ")
 }
 
+func TestAFindingLinksToItsFile(t *testing.T) {
+	report := storetest.Sample()
+	report.Files[0].Path = "deep/calc/calc.go"
+	report.Files = append(report.Files, &pb.File{Path: "deep/other.go", Source: []byte("package other")})
+	route := regexp.MustCompile(`href="#([^"]*)"`).FindStringSubmatch(opening(report, render.Options{}))[1]
+	if seen := browse(t, report, route); !strings.Contains(seen, "InRange(n, lo, hi int) bool") {
+		t.Errorf("%s shows %s", route, seen)
+	}
+}
+
 func TestPageInChromium(t *testing.T) {
 	report := storetest.Sample()
 	hostile := storetest.Hostile()
