@@ -404,8 +404,10 @@ type PlannedPackage struct {
 	Skipped []string `protobuf:"bytes,6,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	// Its module lies under a go.work that does not use it, so the go command needs GOWORK=off.
 	OutsideWorkspace bool `protobuf:"varint,7,opt,name=outside_workspace,json=outsideWorkspace,proto3" json:"outside_workspace,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// One of its own Go files has changed.
+	Edited        bool `protobuf:"varint,8,opt,name=edited,proto3" json:"edited,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PlannedPackage) Reset() {
@@ -483,6 +485,13 @@ func (x *PlannedPackage) GetSkipped() []string {
 func (x *PlannedPackage) GetOutsideWorkspace() bool {
 	if x != nil {
 		return x.OutsideWorkspace
+	}
+	return false
+}
+
+func (x *PlannedPackage) GetEdited() bool {
+	if x != nil {
+		return x.Edited
 	}
 	return false
 }
@@ -857,7 +866,7 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x03(\tR\x04path\x12\x12\n" +
 	"\x04file\x18\x03 \x01(\tR\x04file\x12\x16\n" +
 	"\x06change\x18\x04 \x01(\tR\x06change\x12\x12\n" +
-	"\x04kept\x18\x05 \x01(\tR\x04kept\"\xd1\x01\n" +
+	"\x04kept\x18\x05 \x01(\tR\x04kept\"\xe9\x01\n" +
 	"\x0ePlannedPackage\x12\x1f\n" +
 	"\vimport_path\x18\x01 \x01(\tR\n" +
 	"importPath\x12\x10\n" +
@@ -867,7 +876,8 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\x05tests\x18\x04 \x03(\tR\x05tests\x12\x10\n" +
 	"\x03all\x18\x05 \x01(\bR\x03all\x12\x18\n" +
 	"\askipped\x18\x06 \x03(\tR\askipped\x12+\n" +
-	"\x11outside_workspace\x18\a \x01(\bR\x10outsideWorkspace\"4\n" +
+	"\x11outside_workspace\x18\a \x01(\bR\x10outsideWorkspace\x12\x16\n" +
+	"\x06edited\x18\b \x01(\bR\x06edited\"4\n" +
 	"\fDiscoveryGap\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x10\n" +
 	"\x03why\x18\x02 \x01(\tR\x03why\"j\n" +

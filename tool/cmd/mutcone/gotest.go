@@ -73,7 +73,8 @@ func (p planning) runPlan(cmd *cobra.Command, planned *pb.Plan, parsed gocmd.Fla
 		module := gocmd.Go{Dir: filepath.Join(p.root, filepath.FromSlash(batch.ModuleDir)), Off: batch.OutsideWorkspace}
 		if checker := module; i < len(compile) {
 			// Linking is most of what go test costs. It is still go test that reports a fault, in its own way.
-			if checker.Flags.Build = p.withPlanTags(parsed.Build); checker.Compiles(cmd.Context(), batch.Folders()) {
+			checker.Flags.Build = p.withPlanTags(parsed.Build)
+			if all, edited := batch.Folders(); checker.Compiles(cmd.Context(), all, edited) {
 				continue
 			}
 		}

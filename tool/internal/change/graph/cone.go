@@ -30,6 +30,8 @@ type Cone struct {
 	Whole map[*Package]bool
 	// Touched holds the packages that the change could stop from compiling.
 	Touched map[*Package]bool
+	// Edited holds those of them that have a changed Go file.
+	Edited map[*Package]bool
 	// Linking holds the packages whose test binaries link a changed file.
 	Linking map[*Package]bool
 }
@@ -50,7 +52,10 @@ func (c *Change) Cone() *Cone {
 	found := targets(arrivals)
 	g.narrow(found, seeds)
 
-	cone := &Cone{Targets: map[Target]*pb.Reason{}, Whole: map[*Package]bool{}, Touched: c.mayNotCompile(), Linking: c.linking}
+	cone := &Cone{Targets: map[Target]*pb.Reason{}, Whole: map[*Package]bool{}, Touched: c.mayNotCompile(), Edited: map[*Package]bool{}, Linking: c.linking}
+	for p := range cone.Touched {
+		cone.Edited[p] = c.sources[p.Dir+"/"] != ""
+	}
 	for target, at := range found {
 		if target.Name == "" {
 			cone.Whole[target.Package] = true

@@ -19,6 +19,7 @@ type Batch struct {
 	Packages         []string // import paths
 
 	folders         []string // of the packages, from the module's
+	edited          []string // those of the folders that have a changed Go file
 	chosen, skipped map[string]bool
 	filtered        bool // false if every test of every package is to run
 	unnamed         bool // its packages' tests are not listed, so it can take no filter
@@ -83,6 +84,9 @@ func (b *Batch) add(pkg *pb.PlannedPackage, names []string, whole bool) {
 	b.Packages = append(b.Packages, pkg.GetImportPath())
 	folder, _ := roots.Below(pkg.GetModuleDir(), pkg.GetDir())
 	b.folders = append(b.folders, strings.TrimSuffix("./"+folder, "/"))
+	if pkg.GetEdited() {
+		b.edited = append(b.edited, b.folders[len(b.folders)-1])
+	}
 	b.size += size(names...) + size(pkg.GetImportPath())
 	b.filtered = b.filtered || !pkg.GetAll() || !whole
 	if !whole {
@@ -107,8 +111,8 @@ func (b *Batch) pattern(benchmarks bool) string {
 	return "^(" + strings.Join(names, "|") + ")$"
 }
 
-// Folders returns those of the batch's packages, from its module's.
-func (b *Batch) Folders() []string { return b.folders }
+// Folders returns those of the batch's packages, from its module's, and those among them that have a changed Go file.
+func (b *Batch) Folders() (all, edited []string) { return b.folders, b.edited }
 
 // Args returns the filters and packages for go test. It names folders, since a Gazelle prefix means nothing to the go command.
 func (b *Batch) Args() []string {

@@ -151,7 +151,7 @@ func (ts *targets) choose(cone *graph.Cone, always map[graph.Target]bool, revise
 		if len(chosen) > 0 || all || cone.Touched[pkg] {
 			plan.Packages = append(plan.Packages, &pb.PlannedPackage{
 				ImportPath: pkg.ImportPath, Dir: pkg.Dir, ModuleDir: pkg.Module, Tests: chosen, Skipped: skipped, All: all,
-				OutsideWorkspace: pkg.OutsideWorkspace(),
+				OutsideWorkspace: pkg.OutsideWorkspace(), Edited: cone.Edited[pkg],
 			})
 		}
 	}

@@ -143,10 +143,11 @@ func (g Go) Build(ctx context.Context, importPaths ...string) error {
 var testVet = []string{"-atomic", "-bool", "-buildtags", "-directive", "-errorsas", "-ifaceassert", "-nilfunc", "-printf", "-stringintconv", "-tests"}
 
 // Compiles reports whether packages and their tests compile and pass the checks of go test. It links nothing.
-func (g Go) Compiles(ctx context.Context, packages []string) bool {
-	_, err := g.output(ctx, append(g.Flags.forCommand("list", "-test", "-export"), packages...)...)
-	if err == nil {
-		_, err = g.output(ctx, append(g.Flags.forCommand("vet", testVet...), packages...)...)
+// go vet checks their types. Only the edited ones can have a fault that takes the compiler to find, such as a function without a body.
+func (g Go) Compiles(ctx context.Context, packages, edited []string) bool {
+	_, err := g.output(ctx, append(g.Flags.forCommand("vet", testVet...), packages...)...)
+	if err == nil && len(edited) > 0 {
+		_, err = g.output(ctx, append(g.Flags.forCommand("list", "-test", "-export"), edited...)...)
 	}
 	return err == nil
 }
