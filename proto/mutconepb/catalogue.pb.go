@@ -560,6 +560,8 @@ type Verdict struct {
 	KillerSuffices bool `protobuf:"varint,7,opt,name=killer_suffices,json=killerSuffices,proto3" json:"killer_suffices,omitempty"`
 	// For SURVIVED: what the tests made of the comparison that the mutant changes or forces.
 	Compared *Compared `protobuf:"bytes,8,opt,name=compared,proto3" json:"compared,omitempty"`
+	// For a survivor whose code the tests of several packages ran: what each package said, by its import path. Only the cache reads it.
+	Parts map[string]*Verdict `protobuf:"bytes,9,rep,name=parts,proto3" json:"parts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The id of its Evidence in the report's Cache; 0 if it must not be used again.
 	Evidence      uint64 `protobuf:"fixed64,15,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -648,6 +650,13 @@ func (x *Verdict) GetKillerSuffices() bool {
 func (x *Verdict) GetCompared() *Compared {
 	if x != nil {
 		return x.Compared
+	}
+	return nil
+}
+
+func (x *Verdict) GetParts() map[string]*Verdict {
+	if x != nil {
+		return x.Parts
 	}
 	return nil
 }
@@ -899,7 +908,7 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x13writes_shared_state\x18\x06 \x01(\bR\x11writesSharedState\x12,\n" +
 	"\x0fcomparison_site\x18\a \x01(\rH\x00R\x0ecomparisonSite\x88\x01\x01\x12&\n" +
 	"\x0fin_shared_write\x18\b \x01(\bR\rinSharedWriteB\x12\n" +
-	"\x10_comparison_site\"\xdb\x02\n" +
+	"\x10_comparison_site\"\xda\x03\n" +
 	"\aVerdict\x12'\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x0f.mutcone.StatusR\x06status\x12%\n" +
 	"\x06killer\x18\x02 \x01(\v2\r.mutcone.TestR\x06killer\x12#\n" +
@@ -909,8 +918,13 @@ const file_proto_catalogue_proto_rawDesc = "" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x120\n" +
 	"\tinfection\x18\x06 \x01(\x0e2\x12.mutcone.InfectionR\tinfection\x12'\n" +
 	"\x0fkiller_suffices\x18\a \x01(\bR\x0ekillerSuffices\x12-\n" +
-	"\bcompared\x18\b \x01(\v2\x11.mutcone.ComparedR\bcompared\x12\x1a\n" +
-	"\bevidence\x18\x0f \x01(\x06R\bevidence\"\xa1\x01\n" +
+	"\bcompared\x18\b \x01(\v2\x11.mutcone.ComparedR\bcompared\x121\n" +
+	"\x05parts\x18\t \x03(\v2\x1b.mutcone.Verdict.PartsEntryR\x05parts\x12\x1a\n" +
+	"\bevidence\x18\x0f \x01(\x06R\bevidence\x1aJ\n" +
+	"\n" +
+	"PartsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.mutcone.VerdictR\x05value:\x028\x01\"\xa1\x01\n" +
 	"\bCompared\x12\x12\n" +
 	"\x04less\x18\x01 \x01(\bR\x04less\x12\x14\n" +
 	"\x05equal\x18\x02 \x01(\bR\x05equal\x12\x18\n" +
@@ -953,7 +967,7 @@ func file_proto_catalogue_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_catalogue_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_proto_catalogue_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_proto_catalogue_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_proto_catalogue_proto_goTypes = []any{
 	(Status)(0),       // 0: mutcone.Status
 	(Infection)(0),    // 1: mutcone.Infection
@@ -965,12 +979,13 @@ var file_proto_catalogue_proto_goTypes = []any{
 	(*Compared)(nil),  // 7: mutcone.Compared
 	(*Pair)(nil),      // 8: mutcone.Pair
 	(*Test)(nil),      // 9: mutcone.Test
-	(*LineRange)(nil), // 10: mutcone.LineRange
+	nil,               // 10: mutcone.Verdict.PartsEntry
+	(*LineRange)(nil), // 11: mutcone.LineRange
 }
 var file_proto_catalogue_proto_depIdxs = []int32{
 	3,  // 0: mutcone.Catalogue.files:type_name -> mutcone.File
 	4,  // 1: mutcone.File.mutants:type_name -> mutcone.Mutant
-	10, // 2: mutcone.File.lines:type_name -> mutcone.LineRange
+	11, // 2: mutcone.File.lines:type_name -> mutcone.LineRange
 	5,  // 3: mutcone.Mutant.switch:type_name -> mutcone.Switch
 	6,  // 4: mutcone.Mutant.verdict:type_name -> mutcone.Verdict
 	9,  // 5: mutcone.Mutant.base_killer:type_name -> mutcone.Test
@@ -979,12 +994,14 @@ var file_proto_catalogue_proto_depIdxs = []int32{
 	9,  // 8: mutcone.Verdict.tests:type_name -> mutcone.Test
 	1,  // 9: mutcone.Verdict.infection:type_name -> mutcone.Infection
 	7,  // 10: mutcone.Verdict.compared:type_name -> mutcone.Compared
-	8,  // 11: mutcone.Compared.pairs:type_name -> mutcone.Pair
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 11: mutcone.Verdict.parts:type_name -> mutcone.Verdict.PartsEntry
+	8,  // 12: mutcone.Compared.pairs:type_name -> mutcone.Pair
+	6,  // 13: mutcone.Verdict.PartsEntry.value:type_name -> mutcone.Verdict
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_proto_catalogue_proto_init() }
@@ -1000,7 +1017,7 @@ func file_proto_catalogue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_catalogue_proto_rawDesc), len(file_proto_catalogue_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,13 +12,11 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/change/compare"
-	"github.com/mutcone/mutcone/tool/internal/change/graph"
 	"github.com/mutcone/mutcone/tool/internal/change/plan"
 	"github.com/mutcone/mutcone/tool/internal/change/scope"
 	"github.com/mutcone/mutcone/tool/internal/repo/filter"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
-	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
@@ -66,16 +64,6 @@ func plannerError(err error) error {
 		return usageError(err)
 	}
 	return err
-}
-
-// coneOf returns nil, which stands for all tests, where the planner may not see them all.
-func coneOf(ctx context.Context, planner *plan.Planner, tree *snapshot.Snapshot, lines *pb.Scope) (*pb.Plan, error) {
-	cone, err := planner.Reach(ctx, tree, lines)
-	_ = planner.Save() // A checkout may be read-only, and the plan holds without it.
-	if errors.Is(err, graph.ErrOutside) || len(cone.GetDiscovery()) > 0 {
-		return nil, nil
-	}
-	return cone, plannerError(err)
 }
 
 // platform returns the build that the go command makes with some flags of go test. Without a go command it is this machine's.

@@ -34,6 +34,7 @@ type diffRun struct {
 
 // startDiff gives the options of a run the scope and the cone of a change.
 func (p *project) startDiff(ctx context.Context, c *change, o *gotool.Options, settings []byte) (d *diffRun, err error) {
+	o.Reach = c.reach(c.Head)
 	d = &diffRun{change: c, options: *o, settings: settings}
 	if d.account, err = p.accountRun(); err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func (p *project) startDiff(ctx context.Context, c *change, o *gotool.Options, s
 		o.Scope.Packages, err = lines.Packages(p.root)
 		return d, err
 	case !o.Estimate && len(o.Scope.Packages) > 0:
-		o.Cone, err = coneOf(ctx, c.planner, c.Head, o.Scope)
+		o.Cone, err = o.Reach(ctx, o.Scope)
 	}
 	return d, err
 }
@@ -200,12 +201,10 @@ func (d *diffRun) side(tree *snapshot.Snapshot, earlier []*pb.Report, observer g
 	if len(o.Mutators) > 1 {
 		o.Mutators = slices.DeleteFunc(o.Mutators, func(name string) bool { return name == account.ProbeMutator })
 	}
-	return &gocompare.Side{
-		Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(), WithNeighbours: tree == d.Base,
-		Cone: func(ctx context.Context, tree *snapshot.Snapshot, lines *pb.Scope) (*pb.Plan, error) {
-			return coneOf(ctx, d.planner, tree, lines)
-		},
+	if tree != d.Head {
+		o.Reach = d.reach(tree)
 	}
+	return &gocompare.Side{Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(), WithNeighbours: tree == d.Base}
 }
 
 func (d *diffRun) folderOf(importPath string) string {

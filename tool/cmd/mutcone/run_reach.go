@@ -12,17 +12,24 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/repo/snapshot"
 )
 
-// reachIn returns a function that asks the planner which tests can run some lines of the working tree, in the build that some
-// flags of go test make. It reads the tree on first use, and no file after that. Outside git its answer is nil: any test may.
-func (p *project) reachIn(testFlags []string) func(context.Context, *pb.Scope) (*pb.Plan, error) {
+// reachFunc returns the tests that can run some lines; nil stands for all.
+type reachFunc = func(context.Context, *pb.Scope) (*pb.Plan, error)
+
+// reachOf asks the planner about a tree. It calls open on first use, and reads no file after that. open may return no planner.
+func reachOf(open func(context.Context) (*plan.Planner, *snapshot.Snapshot, error)) reachFunc {
 	var mu sync.Mutex
 	var reacher *plan.Reacher
 	return func(ctx context.Context, lines *pb.Scope) (_ *pb.Plan, err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if reacher == nil {
-			if reacher, err = p.newReacher(ctx, testFlags); reacher == nil {
+			planner, tree, err := open(ctx)
+			if planner == nil {
 				return nil, err
+			}
+			reacher, err = planner.Reacher(ctx, tree)
+			if _ = planner.Save(); err != nil { // A checkout may be read-only, and the plan holds without it.
+				return nil, plannerError(err)
 			}
 		}
 		cone, err := reacher.Reach(lines)
@@ -33,22 +40,27 @@ func (p *project) reachIn(testFlags []string) func(context.Context, *pb.Scope) (
 	}
 }
 
-// newReacher returns nil outside git.
-func (p *project) newReacher(ctx context.Context, testFlags []string) (*plan.Reacher, error) {
-	repo, err := git.Open(ctx, p.dir)
-	if err != nil {
-		return nil, ctx.Err()
-	}
-	planner, err := p.newPlanner(repo)
-	if err != nil {
-		return nil, err
-	}
-	p.offerRecording(ctx, planner, testFlags)
-	tree, err := snapshot.Load(ctx, repo, snapshot.Worktree, snapshot.All)
-	if err != nil {
-		return nil, ctx.Err()
-	}
-	reacher, err := planner.Reacher(ctx, tree)
-	_ = planner.Save() // A checkout may be read-only, and the plan holds without it.
-	return reacher, plannerError(err)
+// reach is for one side of a change.
+func (c *change) reach(tree *snapshot.Snapshot) reachFunc {
+	return reachOf(func(context.Context) (*plan.Planner, *snapshot.Snapshot, error) { return c.planner, tree, nil })
+}
+
+// reachIn is for the working tree, in the build that some flags of go test make. Outside git, any test may run any line.
+func (p *project) reachIn(testFlags []string) reachFunc {
+	return reachOf(func(ctx context.Context) (*plan.Planner, *snapshot.Snapshot, error) {
+		repo, err := git.Open(ctx, p.dir)
+		if err != nil {
+			return nil, nil, ctx.Err()
+		}
+		planner, err := p.newPlanner(repo)
+		if err != nil {
+			return nil, nil, err
+		}
+		p.offerRecording(ctx, planner, testFlags)
+		tree, err := snapshot.Load(ctx, repo, snapshot.Worktree, snapshot.All)
+		if err != nil {
+			return nil, nil, ctx.Err()
+		}
+		return planner, tree, nil
+	})
 }

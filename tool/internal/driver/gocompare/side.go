@@ -17,12 +17,10 @@ import (
 
 // Side is a compare.Side that tests the code in Options.Root.
 type Side struct {
-	// Options says how to mutate and test. The side chooses the scope and the cone, and sets its own History.
+	// Options says how to mutate and test, and its Reach is of the Tree. The side chooses the scope and the cone, and sets its own History.
 	Options gotool.Options
 	Tree    *snapshot.Snapshot // what the root holds
 	Planner *plan.Planner
-	// Cone returns the tests of a snapshot that can run some lines; nil stands for all.
-	Cone    func(context.Context, *snapshot.Snapshot, *pb.Scope) (*pb.Plan, error)
 	Earlier []*pb.Report // where verdicts may come from
 	Reports string       // the folder of the stored reports
 	// WithNeighbours makes Try find the kills that take other tests too. The base needs that, since a kill that is not found there is not compared.
@@ -75,7 +73,7 @@ func (s *Side) Judge(ctx context.Context, places []compare.Place) (compare.Mutan
 	if slices.Sort(o.Mutants); len(o.Mutants) == 0 {
 		return nil, nil
 	}
-	if o.Cone, err = s.Cone(ctx, s.Tree, o.Scope); err != nil {
+	if o.Cone, err = o.Reach(ctx, o.Scope); err != nil {
 		return nil, err
 	}
 	return s.run(ctx, o)
@@ -85,7 +83,6 @@ func (s *Side) Judge(ctx context.Context, places []compare.Place) (compare.Mutan
 func (s *Side) over(lines scope.Lines) (o gotool.Options, err error) {
 	o = s.Options
 	o.Scope = &pb.Scope{}
-	o.Reach = func(ctx context.Context, lines *pb.Scope) (*pb.Plan, error) { return s.Cone(ctx, s.Tree, lines) }
 	o.Scope.Packages, err = lines.Where(o.Keep).Packages(o.Root)
 	return o, err
 }

@@ -35,9 +35,10 @@ type entry struct {
 	subject   *load.Package
 	file      *pb.File
 	mutant    *pb.Mutant
-	detection *pb.Verdict // by the earliest tester that is known to detect it
-	detector  int         // that tester's index
-	rest      *pb.Verdict // what the others said
+	detection *pb.Verdict            // by the earliest tester that is known to detect it
+	detector  int                    // that tester's index
+	rest      *pb.Verdict            // what the others said
+	parts     map[string]*pb.Verdict // of rest, by the testers in ran
 	heard     int
 	excused   map[*load.Tester]bool // counted in heard, though they were not asked
 	tested    bool                  // in this run
@@ -79,7 +80,7 @@ func (l *ledger) remember(recall func(*load.Package, *pb.File, *pb.Mutant) cache
 			if v := e.memory.Verdict; merge.Detected(v) {
 				e.detection, e.detector = v, -1
 			} else {
-				e.rest = v
+				e.rest, e.parts = v, maps.Clone(e.memory.Parts)
 			}
 			if all++; e.memory.Settled {
 				e.announced = true
@@ -211,7 +212,10 @@ func (l *ledger) record(t *load.Tester, e *entry, v *pb.Verdict) {
 	defer l.mu.Unlock()
 	if e.tested = true; !merge.Detected(v) {
 		if e.rest = merge.Verdicts(e.rest, v); e.detection == nil && v.Status != pb.Status_NOT_COVERED {
-			e.ran = append(e.ran, t)
+			if e.ran = append(e.ran, t); e.parts == nil {
+				e.parts = map[string]*pb.Verdict{}
+			}
+			e.parts[t.ImportPath] = v
 		}
 	} else if turn := slices.Index(e.subject.Testers, t); e.detection == nil || turn < e.detector {
 		e.detection, e.detector, e.ran = v, turn, []*load.Tester{t}
@@ -265,12 +269,22 @@ func (e *entry) verdict() *pb.Verdict {
 	return cmp.Or(e.mutant.Verdict, e.detection, e.rest, &pb.Verdict{Status: pb.Status_NOT_COVERED})
 }
 
+func (e *entry) verdictWithParts() *pb.Verdict {
+	v := e.verdict()
+	if v.Status != pb.Status_SURVIVED || len(e.parts) < 2 {
+		return v
+	}
+	v = merge.WithEvidence(v, v.Evidence)
+	v.Parts = e.parts
+	return v
+}
+
 // report leaves out the mutants that are not finished.
 func (l *ledger) report() *pb.Report {
 	result := &pb.Result{Verdicts: map[string]*pb.Verdict{}, Problems: slices.Concat(slices.Collect(maps.Values(l.problems))...)}
 	for id, e := range l.entries {
 		if e.finished() {
-			result.Verdicts[id] = e.verdict()
+			result.Verdicts[id] = e.verdictWithParts()
 		}
 	}
 	report := merge.Report(l.catalogues(), []*pb.Result{result})

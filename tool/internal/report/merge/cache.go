@@ -11,7 +11,7 @@ import (
 func WithEvidence(v *pb.Verdict, evidence uint64) *pb.Verdict {
 	return &pb.Verdict{
 		Status: v.Status, Killer: v.Killer, Tests: v.Tests, TestCount: v.TestCount, Reason: v.Reason, Infection: v.Infection,
-		KillerSuffices: v.KillerSuffices, Compared: v.Compared, Evidence: evidence,
+		KillerSuffices: v.KillerSuffices, Compared: v.Compared, Parts: v.Parts, Evidence: evidence,
 	}
 }
 

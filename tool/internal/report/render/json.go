@@ -38,8 +38,9 @@ func writeJSON(w *bufio.Writer, report *pb.Report, _ Options) error {
 func withoutEvidence(file *pb.File) *pb.File {
 	mutants := slices.Clone(file.Mutants)
 	for i, mutant := range mutants {
-		if mutant.GetVerdict().GetEvidence() != 0 {
+		if mutant.GetVerdict().GetEvidence() != 0 || mutant.GetVerdict().GetParts() != nil {
 			mutants[i] = merge.WithVerdict(mutant, merge.WithEvidence(mutant.Verdict, 0))
+			mutants[i].Verdict.Parts = nil
 		}
 	}
 	return merge.WithMutants(file, mutants)

@@ -1,13 +1,14 @@
 // Package cache decides which stored verdicts still hold, and records what new ones rest on.
 //
 // A test binary's basis is a digest of its build and of what its tests read. A detection holds while the killer's
-// basis does. A miss holds while the bases of the binaries that ran the code do, and only for the binaries that it
-// has heard: any other is asked afresh. What is in doubt is tested again.
+// basis does. What a binary said of a missed mutant holds while that binary's basis does, and any other
+// binary is asked afresh. What is in doubt is tested again.
 package cache
 
 import (
 	"bytes"
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -42,7 +43,7 @@ type Cache struct {
 	bases    map[uint64]*pb.Basis
 	evidence map[uint64]*pb.Evidence
 	holds    map[uint64]bool
-	recalled map[recallKey]*Memory
+	recalled map[recallKey]*standing
 
 	seen       map[*load.Tester]*sighting
 	catalogues map[*load.Package]uint64
@@ -59,7 +60,7 @@ func New(config Config) *Cache {
 		Config: config, disk: newDisk(config), early: newEarlyCode(config.Root),
 		files: map[string][]*pb.File{}, mutants: map[*pb.File]map[string]*pb.Mutant{},
 		bases: map[uint64]*pb.Basis{}, evidence: map[uint64]*pb.Evidence{}, holds: map[uint64]bool{},
-		recalled: map[recallKey]*Memory{}, seen: map[*load.Tester]*sighting{}, catalogues: map[*load.Package]uint64{},
+		recalled: map[recallKey]*standing{}, seen: map[*load.Tester]*sighting{}, catalogues: map[*load.Package]uint64{},
 	}
 	c.commit = sync.OnceValue(func() string { return headOf(config.Root) })
 	c.build = newBuilds(config, c.disk)
@@ -86,9 +87,10 @@ func headOf(root string) (commit string) {
 
 // Memory is what still holds of a mutant's earlier verdict.
 type Memory struct {
-	Verdict *pb.Verdict           // what those in Heard said together; nil if none of them ran the code
-	Heard   map[*load.Tester]bool // need not be asked again; true for those that ran the code. Not to be changed
-	Settled bool                  // nobody need be asked
+	Verdict *pb.Verdict            // what those in Heard said together; nil if none of them ran the code
+	Heard   map[*load.Tester]bool  // need not be asked again; true for those that ran the code. Not to be changed
+	Settled bool                   // nobody need be asked
+	Parts   map[string]*pb.Verdict // what each that ran the code said, by its import path, unless it was detected
 }
 
 // Recall looks a mutant up.
@@ -110,12 +112,8 @@ func (c *Cache) recall(subject *load.Package, file *pb.File, mutant *pb.Mutant) 
 			!bytes.Equal(older.Source, file.Source) {
 			continue
 		}
-		memory := *c.weigh(subject, evidence)
-		if memory.Settled {
-			// weigh has found that all who ran the code would say the same again.
-			memory.Verdict = verdict
-			memory.Settled = merge.Detected(verdict) || len(memory.Heard) == len(subject.Testers)
-		}
+		memory := c.weigh(subject, evidence).memory(verdict)
+		memory.Settled = merge.Detected(memory.Verdict) || memory.Settled && len(memory.Heard) == len(subject.Testers)
 		if memory.Settled {
 			return memory
 		}
@@ -136,9 +134,35 @@ func (c *Cache) mutantsOf(file *pb.File) map[string]*pb.Mutant {
 	return c.mutants[file]
 }
 
-// weigh finds the subject's testers whose part in some evidence holds. Settled means that all who ran the code are
-// among them; otherwise none of those is, since a verdict cannot be taken apart.
-func (c *Cache) weigh(subject *load.Package, evidence *pb.Evidence) *Memory {
+// standing says whose part in some evidence holds.
+type standing struct {
+	heard  map[*load.Tester]bool // those that hold; true for those that ran the code
+	ran    []*load.Tester        // the latter
+	intact bool                  // all that ran the code hold
+}
+
+// memory returns what is left of a verdict. Its Settled says only that all of the verdict is.
+func (s *standing) memory(verdict *pb.Verdict) Memory {
+	m := Memory{Heard: s.heard, Parts: verdict.Parts, Settled: s.intact}
+	if s.intact {
+		if m.Verdict = verdict; len(s.ran) == 1 && !merge.Detected(verdict) {
+			m.Parts = map[string]*pb.Verdict{s.ran[0].ImportPath: merge.WithEvidence(verdict, 0)}
+		}
+		return m
+	}
+	// After a test is added to one package, the word of the others still stands.
+	m.Heard, m.Parts = maps.Clone(s.heard), map[string]*pb.Verdict{}
+	for _, t := range s.ran {
+		if part := verdict.Parts[t.ImportPath]; part != nil {
+			m.Verdict, m.Parts[t.ImportPath] = merge.Verdicts(m.Verdict, part), part
+		} else {
+			delete(m.Heard, t)
+		}
+	}
+	return m
+}
+
+func (c *Cache) weigh(subject *load.Package, evidence *pb.Evidence) *standing {
 	key := recallKey{subject, evidence.Id}
 	if c.recalled[key] != nil {
 		return c.recalled[key]
@@ -155,18 +179,16 @@ func (c *Cache) weigh(subject *load.Package, evidence *pb.Evidence) *Memory {
 		}
 		return found
 	}
-	ran := holding(evidence.Ran)
-	memory := &Memory{Heard: map[*load.Tester]bool{}, Settled: len(ran) == len(evidence.Ran)}
+	s := &standing{heard: map[*load.Tester]bool{}, ran: holding(evidence.Ran)}
+	s.intact = len(s.ran) == len(evidence.Ran)
 	for _, t := range holding(evidence.Idle) {
-		memory.Heard[t] = false
+		s.heard[t] = false
 	}
-	if memory.Settled {
-		for _, t := range ran {
-			memory.Heard[t] = true
-		}
+	for _, t := range s.ran {
+		s.heard[t] = true
 	}
-	c.recalled[key] = memory
-	return memory
+	c.recalled[key] = s
+	return s
 }
 
 // stillHolds also carries what the tests read then over to this run, whose verdicts may now rest on it.
