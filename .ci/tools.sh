@@ -34,7 +34,7 @@ need_gazelle() {
   ln -sfn "$dir/gazelle" "$cache/bin/gazelle"
 }
 
-# need_bazel VERSION installs bazel-VERSION, and for Bazel 7 bazel-VERSION-workspace, which has Bzlmod off.
+# need_bazel VERSION installs bazel-VERSION, and for Bazel 7 its variants -workspace and -oldest.
 need_bazel() {
   "$ci/bazel/install.sh" "$cache/bazel" "$1" >/dev/null
   ln -sf "$cache"/bazel/bin/bazel-"$1"* "$cache/bin"

@@ -1,12 +1,16 @@
 """What a WORKSPACE file needs. With Bzlmod, MODULE.bazel does the same."""
 
-load("@bazel_gazelle//:deps.bzl", "go_repository")
-load("//rules/private:go_modules.bzl", "GO_MODULES")
+load("//rules/private:go_module.bzl", "declare_go_modules")
 load("//rules/private:request.bzl", "request_repository")
 
-def mutcone_dependencies():
-    """Declares the repositories of rules_mutcone. A Go module that is declared already keeps its version."""
+# buildifier: disable=unnamed-macro
+def mutcone_dependencies(go_sdk = "@go_sdk//:ROOT"):
+    """Declares the repositories of rules_mutcone, whose names all start with mutcone_.
+
+    Args:
+      go_sdk: the ROOT file of a Go SDK that runs on this machine. It downloads the tool's Go modules.
+    """
     request_repository(name = "mutcone_request")
-    for name, (importpath, version, checksum) in GO_MODULES.items():
-        if not native.existing_rule(name):
-            go_repository(name = name, build_file_proto_mode = "disable_global", importpath = importpath, sum = checksum, version = version)
+    request_repository(name = "mutcone_command", folder = ".mutcone/bazel")
+    declare_go_modules(go_sdk)
+    native.register_toolchains(str(Label("//rules/toolchain:from_source")))

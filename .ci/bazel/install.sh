@@ -23,14 +23,14 @@ rm -rf "$m" && mkdir -p "$m" "$prefix/bin" "$prefix/registry"
 gomod() { # MODULE@VERSION DEST: a writable copy of a Go module
   local dir; dir=$(cd / && go mod download -json "$1" | sed -n 's/.*"Dir": "\(.*\)",/\1/p')
   cp -r "$dir" "$2" && chmod -R u+w "$2"
+  find "$2" \( -name '*.sh' -o -name '*.bash' \) -exec chmod +x {} + # zips drop modes
 }
 gomod "github.com/bazelbuild/rules_go@$RULES_GO" "$m/rules_go"
 gomod "github.com/bazelbuild/bazel-gazelle@$GAZELLE" "$m/gazelle"
 # v2/ is a nested Go module, so Gazelle's zip lacks it. The version in Gazelle's go.mod is too old.
 gomod "github.com/bazel-contrib/bazel-gazelle/v2@$GAZELLE_V2" "$m/gazelle/v2"
-find "$m/rules_go" "$m/gazelle" \( -name '*.sh' -o -name '*.bash' \) -exec chmod +x {} + # zips drop modes
 
-# bazel_skylib: Debian's. platforms: the copy inside the Bazel binary, plus one newer CPU.
+# bazel_skylib: Debian's. platforms: the copy inside the Bazel binary, plus a newer CPU and OS.
 if [ ! -d "$prefix/deb/usr" ]; then
   mkdir -p "$prefix/deb" && (cd "$prefix/deb" &&
     { apt-get -qq download bazel-skylib 2>/dev/null || { apt-get -qq update && apt-get -qq download bazel-skylib; }; } &&
@@ -40,6 +40,7 @@ cp -r "$prefix/deb/usr/share/bazel/tools/skylib" "$m/bazel_skylib"
 unzip -qo "$conda/bin/bazel-real" 'platforms/*' -d "$m" 2>/dev/null || [ -d "$m/platforms/cpu" ]
 chmod -R u+w "$m/platforms"
 echo 'constraint_value(name = "loongarch64", constraint_setting = ":cpu")' >>"$m/platforms/cpu/BUILD"
+echo 'constraint_value(name = "aix", constraint_setting = ":os")' >>"$m/platforms/os/BUILD"
 
 # Our shims, and empty modules for names that are declared but never loaded.
 cp -r "$here/shims/." "$here/shims-$major/." "$m/"
@@ -63,22 +64,28 @@ echo 'block *' >"$prefix/downloader.cfg"
   else echo "common --incompatible_autoload_externally= --downloader_config=$prefix/downloader.cfg"; fi
 } >"$prefix/bazelrc-$version"
 
-# WORKSPACE builds: the same modules, and the two Go modules that rules_go would download, at its versions and with its BUILD files.
+# Bazel 7 has two more wrappers: one for WORKSPACE builds, and one with the oldest rules_go, Gazelle and Go.
 if [ "$major" = 7 ]; then
-  rm -rf "$prefix/workspace" && mkdir "$prefix/workspace"
-  gomod google.golang.org/protobuf@v1.36.3 "$prefix/workspace/org_golang_google_protobuf"
-  gomod golang.org/x/sys@v0.30.0 "$prefix/workspace/org_golang_x_sys"
   {
     echo "common --noenable_bzlmod --enable_workspace"
-    for dir in "$prefix"/workspace/*; do
-      (cd "$dir" && patch -s -p1 <"$m/rules_go/third_party/$(basename "$dir")-gazelle.patch" && touch WORKSPACE)
-      echo "common --override_repository=$(basename "$dir")=$dir"
-    done
     echo "common --override_repository=io_bazel_rules_go=$m/rules_go --override_repository=bazel_gazelle=$m/gazelle"
     for name in bazel_skylib platforms rules_cc rules_license rules_python rules_shell package_metadata; do
       echo "common --override_repository=$name=$m/$name"
     done
   } >"$prefix/workspace-bazelrc"
+
+  rm -rf "$prefix/oldest" && mkdir "$prefix/oldest"
+  gomod "github.com/bazelbuild/rules_go@$OLDEST_RULES_GO" "$prefix/oldest/rules_go"
+  gomod "github.com/bazelbuild/bazel-gazelle@$OLDEST_GAZELLE" "$prefix/oldest/gazelle"
+  {
+    echo "common --override_module=rules_go=$prefix/oldest/rules_go --override_module=gazelle=$prefix/oldest/gazelle"
+    echo "common --override_module=package_metadata=" # These versions do not use it.
+    echo "common --repo_env=GOROOT=$(cd / && GOTOOLCHAIN=$OLDEST_GO go env GOROOT)"
+  } >"$prefix/oldest-bazelrc"
+
+  for variant in workspace oldest; do
+    printf '#!/bin/sh\nexec %s --bazelrc=%s "$@"\n' "$prefix/bin/bazel-$version" "$prefix/$variant-bazelrc" >"$prefix/bin/bazel-$version-$variant"
+  done
 fi
 
 # Call bazel-real: conda's own wrapper expands an unquoted $*, which splits arguments that hold spaces.
@@ -86,9 +93,6 @@ cat >"$prefix/bin/bazel-$version" <<W
 #!/bin/sh
 JAVA_HOME=$conda/lib/jvm exec $conda/bin/bazel-real --nohome_rc --nosystem_rc --bazelrc=$prefix/bazelrc-$version "\$@"
 W
-if [ "$major" = 7 ]; then
-  printf '#!/bin/sh\nexec %s --bazelrc=%s "$@"\n' "$prefix/bin/bazel-$version" "$prefix/workspace-bazelrc" >"$prefix/bin/bazel-$version-workspace"
-fi
 chmod +x "$prefix"/bin/*
 
 # conda-forge's embedded helpers keep the build machine's RPATH and can't find libprotobuf or libstdc++.

@@ -1,14 +1,12 @@
 """Runs one command of mutcone-action."""
 
-TOOL_ATTRS = {
-    "_tool": attr.label(default = "//rules/private:tool", executable = True, cfg = "exec"),
-}
+load(":tool.bzl", "TOOLCHAIN_TYPE")
 
 def run_tool(ctx, command, spec, inputs, outputs, **kwargs):
     """Declares an action.
 
     Args:
-      ctx: a context with TOOL_ATTRS.
+      ctx: a context with TOOLCHAIN_TYPE.
       command: the command of mutcone-action.
       spec: its input, a dict in the shape that tool/internal/driver/action gives.
       inputs: a depset of the files that spec names.
@@ -19,10 +17,10 @@ def run_tool(ctx, command, spec, inputs, outputs, **kwargs):
     ctx.actions.write(spec_file, json.encode(spec))
     ctx.actions.run(
         arguments = [command, spec_file.path],
-        executable = ctx.executable._tool,
+        executable = ctx.toolchains[TOOLCHAIN_TYPE].tool,
         inputs = depset([spec_file], transitive = [inputs]),
         mnemonic = "Mutcone" + command.capitalize(),
         outputs = outputs,
-        toolchain = None,
+        toolchain = TOOLCHAIN_TYPE,
         **kwargs
     )

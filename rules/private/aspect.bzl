@@ -1,25 +1,27 @@
 """The aspect that `mutcone bazel` applies from the command line."""
 
-load(":action.bzl", "TOOL_ATTRS")
-load(":instrument.bzl", "InstrumentedInfo", "REQUEST_ATTRS", "instrument")
+load(":instrument.bzl", "InstrumentedInfo", "instrument_for_command")
 load(":request.bzl", "RequestInfo")
 load(":run.bzl", "run")
+load(":tool.bzl", "TOOLCHAIN_TYPE")
 
 def _mutcone_aspect_impl(target, ctx):
     info, request = target[InstrumentedInfo], ctx.attr._request[RequestInfo]
 
     # A library that no test links still has mutants, which count as not covered.
     files = [info.rewrite.catalogue.file] if info.rewrite else []
-    if info.launch:
+    with_plain = request.tests.get("%s:%s" % (ctx.label.package, ctx.label.name))
+    if info.launch and with_plain != None:
         catalogues = info.catalogues.to_list()
-        if request.own_tests:
-            catalogues = [c for c in catalogues if c.package == ctx.label.package]
-        files += [c.file for c in catalogues] + run(ctx, ctx.label.name + ".mutcone", info.launch, catalogues, request.selection, request.shards, request.allowances)
+        name = ctx.label.name + (".mutcone-with-plain" if with_plain else ".mutcone")
+        files += [c.file for c in catalogues]
+        files += run(ctx, name, info.launch, catalogues, request.selection, request.shards, request.allowances, with_plain = with_plain)
     return [OutputGroupInfo(mutcone = depset(files))]
 
 mutcone_aspect = aspect(
     _mutcone_aspect_impl,
-    attrs = REQUEST_ATTRS | TOOL_ATTRS,
+    attrs = {"_request": attr.label(default = "@mutcone_command//:request")},
     doc = "Puts a target's catalogues and, for a go_test, its results in the output group `mutcone`.",
-    requires = [instrument],
+    requires = [instrument_for_command],
+    toolchains = [TOOLCHAIN_TYPE],
 )

@@ -7,10 +7,12 @@ RequestInfo = provider(
         "diff": "dict or None: the scope without its packages, for the report.",
         "files": "dict or None: workspace-relative path to its hash and lines. None means every line.",
         "ignore_calls": "list of further calls that are noise.",
-        "own_tests": "bool: whether mutcone_aspect lets only a package's own tests judge it.",
+        "modules": "dict: the folder of each Go module, from the workspace, to its path.",
         "packages": "dict or None: its keys are the Bazel packages to mutate. None means all.",
         "selection": "dict: which mutants mutcone_aspect judges.",
         "shards": "int: into how many actions mutcone_aspect splits one test's mutants.",
+        "test_args": "list: further arguments of every test.",
+        "tests": "dict: the go_test targets that mutcone_aspect runs, as PACKAGE:NAME, to whether the plain binary comes along.",
         "workspace": "string: with a scope, the workspace's folder in its git repository, with its slash.",
     },
 )
@@ -23,24 +25,33 @@ def _request_impl(ctx):
         diff = json.decode(ctx.attr.diff),
         files = json.decode(ctx.attr.files),
         ignore_calls = settings.get("ignore_calls") or [],
-        own_tests = settings.get("own_tests", False),
+        modules = json.decode(ctx.attr.modules),
         packages = None if packages == None else {p: None for p in packages},
         selection = settings.get("selection") or {},
         shards = settings.get("shards") or 1,
+        test_args = settings.get("test_args") or [],
+        tests = settings.get("tests") or {},
         workspace = json.decode(ctx.attr.workspace),
     )]
 
 request = rule(
     _request_impl,
-    attrs = {name: attr.string(doc = "JSON.") for name in ["diff", "files", "settings", "workspace"]},
+    attrs = {name: attr.string(doc = "JSON.") for name in ["diff", "files", "modules", "settings", "workspace"]},
 )
 
-def _read_json(rctx, variable):
+def _watched(rctx, name):
+    path = rctx.workspace_root.get_child(name)
+    rctx.watch(path)
+    return path
+
+def _read_json(rctx, variable, basename):
+    if rctx.attr.folder:
+        path = _watched(rctx, rctx.attr.folder + "/" + basename)
+        return json.decode(rctx.read(path)) if path.exists else None
     name = rctx.getenv(variable)
     if not name:
         return None
-    path = rctx.workspace_root.get_child(name)
-    rctx.watch(path)
+    path = _watched(rctx, name)
     if not path.exists:
         fail("%s names %s, which does not exist" % (variable, path))
     value = json.decode(rctx.read(path), default = None)
@@ -69,21 +80,36 @@ def _files(rctx, scope):
             name = file["path"].removeprefix(prefix)
 
             # The rewrite action checks a file's contents, but no action would miss a file that is gone.
-            path = rctx.workspace_root.get_child(name)
-            rctx.watch(path)
-            if not path.exists:
+            if not _watched(rctx, name).exists:
                 fail("the scope names %s, which no longer exists; run `mutcone scope` again" % name)
             files[name] = file | {"path": name}
     return files
 
+def _directives(rctx, name, verb):
+    """Returns the first word after each use of verb in a go.mod or go.work file, in a block or not."""
+    path = _watched(rctx, name)
+    found, in_block = [], False
+    for line in rctx.read(path).splitlines() if path.exists else []:
+        words = [word.strip('"`') for word in line.partition("//")[0].replace("\t", " ").replace("(", " ( ").split(" ") if word]
+        if words[:2] == [verb, "("] or words[:1] == [")"]:
+            in_block = words[0] == verb
+        elif in_block or words[:1] == [verb]:
+            found += words[:1] if in_block else words[1:2]
+    return found
+
+def _modules(rctx):
+    folders = ["/".join([part for part in use.split("/") if part not in ("", ".")]) for use in ["."] + _directives(rctx, "go.work", "use")]
+    return {folder: path for folder in folders if ".." not in folder for path in _directives(rctx, "./%s/go.mod" % folder, "module")}
+
 def _request_repository_impl(rctx):
-    scope = _read_json(rctx, "MUTCONE_SCOPE")
+    scope = _read_json(rctx, "MUTCONE_SCOPE", "scope.json")
     if scope != None and "mergeBase" not in scope:
         fail("MUTCONE_SCOPE names a file that is not a scope; `mutcone scope --diff REF --format json` writes one")
     values = {
         "diff": scope and {k: v for k, v in scope.items() if k != "packages"},
         "files": scope and _files(rctx, scope),
-        "settings": _read_json(rctx, "MUTCONE_SETTINGS") or {},
+        "modules": _modules(rctx),
+        "settings": _read_json(rctx, "MUTCONE_SETTINGS", "settings.json") or {},
         "workspace": _workspace_prefix(rctx.workspace_root) if scope else "",
     }
     rctx.file("BUILD.bazel", 'load(%r, "request")\n\nrequest(name = "request", visibility = ["//visibility:public"], %s)\n' % (
@@ -93,5 +119,8 @@ def _request_repository_impl(rctx):
 
 request_repository = repository_rule(
     _request_repository_impl,
+    attrs = {
+        "folder": attr.string(doc = "Read scope.json and settings.json in this folder instead. A new --repo_env would make Bazel check every repository again."),
+    },
     doc = "Reads the files that --repo_env=MUTCONE_SCOPE and --repo_env=MUTCONE_SETTINGS name.",
 )

@@ -11,6 +11,26 @@ def is_mutable(file, request):
     """Returns whether file is checked in to this workspace and in scope."""
     return file.is_source and not file.owner.repo_name and (request.files == None or file.path in request.files)
 
+def import_path_of(archive, request):
+    """Returns the import path that the go command gives archive's package, on which the ids of its mutants depend.
+
+    Args:
+      archive: a GoArchive.
+      request: the RequestInfo.
+
+    Returns:
+      Its importpath. If rules_go had to make one up, as for a go_binary with srcs, the one that go.mod implies.
+    """
+    if archive.source.pathtype == "explicit":
+        return archive.data.importpath
+    folders = [f.dirname for f in archive.source.srcs if f.is_source] + [archive.data.label.package]
+    parts = [part for part in folders[0].split("/") if part not in ("", ".")]
+    for depth in range(len(parts), -1, -1):
+        module = request.modules.get("/".join(parts[:depth]))
+        if module:
+            return "/".join([module] + parts[depth:])
+    return archive.data.importpath
+
 def rewrite(ctx, go, archive, prefix, request, hook):
     """Declares the rewrite action.
 
@@ -43,11 +63,12 @@ def rewrite(ctx, go, archive, prefix, request, hook):
             "all_variants": ctx.attr.variants == "all",
             "catalogue": catalogue.path,
             "cgo": not go.mode.pure,
+            "go_version": go.sdk.version,
             "goarch": go.mode.goarch,
             "goos": go.mode.goos,
             "hook": hook.data.importpath,
             "ignore_calls": request.ignore_calls,
-            "import_path": archive.data.importpath,
+            "import_path": import_path_of(archive, request),
             "imports": {
                 path: {"file": dep.data.export_file.path, "package": dep.data.importmap}
                 for dep in archive.direct

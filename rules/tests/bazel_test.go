@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -34,11 +35,19 @@ func newBazelWorkspace(t testing.TB, version, sub string, rc ...string) bazelWor
 	for _, file := range []string{"MODULE.bazel", "WORKSPACE"} {
 		w.edit(file, `"../.."`, strconv.Quote(w.checkout))
 	}
+	cache := t.TempDir()
+	w.env = []string{"MUTCONE_BAZEL_PROGRAM=" + program, "XDG_CACHE_HOME=" + cache, "GOCACHE=" + strings.TrimSpace(w.must("go", "env", "GOCACHE"))}
 	// The sandbox has a /tmp of its own, which would hide a checkout that lies there.
 	rc = append(rc, "common --noshow_progress --color=no", "build --sandbox_add_mount_pair="+strconv.Quote(w.checkout))
 	w.write(".bazelrc", w.read(".bazelrc")+strings.Join(rc, "\n")+"\n")
 	w.commit()
-	t.Cleanup(func() { w.must(program, "clean", "--expunge") })
+	t.Cleanup(func() {
+		w.must(program, "clean", "--expunge")
+		queryServers, _ := filepath.Glob(filepath.Join(cache, "mutcone/bazel-*/query"))
+		for _, base := range queryServers {
+			w.must(program, "--output_base="+base, "clean", "--expunge")
+		}
+	})
 	return w
 }
 
@@ -54,6 +63,11 @@ type spawn struct {
 	CommandArgs                   []string
 	EnvironmentVariables          []struct{ Name, Value string }
 	Inputs                        []struct{ Path string }
+	ListedOutputs                 []string
+	Metrics                       struct {
+		StartTime         time.Time
+		ExecutionWallTime string
+	}
 }
 
 // bazel returns the spawns along with the outcome. The first argument that is no startup option is the command.
@@ -65,6 +79,13 @@ func (w bazelWorkspace) bazel(args ...string) (outcome, []spawn) {
 		w.Fatal(o.stderr)
 	}
 	return o, w.spawns(log)
+}
+
+// judge runs mutcone bazel, and returns the spawns of its last build with the report.
+func (w bazelWorkspace) judge(args ...string) (*pb.Report, []spawn) {
+	w.Helper()
+	log := filepath.Join(w.TempDir(), "log.json")
+	return w.report("bazel", append(args, "--", "--execution_log_json_file="+log)...), w.spawns(log)
 }
 
 func (w bazelWorkspace) spawns(log string) (spawns []spawn) {
@@ -122,21 +143,33 @@ func TestBazel(t *testing.T) {
 		{"example", testExample},
 		{"gate", testGate},
 		{"command", testCommand},
+		{"accepted", testAccepted},
 		{"diff", testDiff},
 		{"change", func(w bazelWorkspace) { w.testChange("bazel", w.program) }},
 		{"stale scope", testStaleScope},
 		{"plan", testPlan},
 		{"failing test", testFailingTest},
 		{"features", testFeatures},
+		{"shapes", testShapes},
+		{"plan from the graph", testPlanGraph},
+		{"own gates", testOwnGates},
+		{"scale", testScale},
+		{"bazel run", testBazelRun},
+		// Each of the rest makes Bazel analyse everything again.
+		{"reach", testReach},
+		{"options", testOptions},
+		{"prebuilt", testPrebuilt},
 		{"cache", testCache},
 		{"remote", testRemote},
+		{"adoption", testAdoption},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.test(shared.in(t)) })
 	}
 }
 
 func testExample(w bazelWorkspace) {
-	for _, s := range ours(w.passesExample("linux-sandbox")) {
+	spawns := w.passesExample("linux-sandbox")
+	for _, s := range ours(spawns) {
 		seen := slices.Clone(s.CommandArgs)
 		for _, input := range s.Inputs {
 			seen = append(seen, input.Path)
@@ -149,6 +182,10 @@ func testExample(w bazelWorkspace) {
 		if len(s.EnvironmentVariables) > 0 {
 			w.Errorf("%s gets the environment %v", s.Mnemonic, s.EnvironmentVariables)
 		}
+	}
+	stdlibs := slices.DeleteFunc(spawns, func(s spawn) bool { return s.Mnemonic != "GoStdlib" })
+	if len(stdlibs) != 1 {
+		w.Errorf("it built %d standard libraries", len(stdlibs))
 	}
 	logs := filepath.Join(w.info("bazel-testlogs"), "mutation")
 	if xml := w.read(filepath.Join(logs, "test.xml")); !strings.Contains(xml, `<testsuite name="discount/discount.go"`) {
@@ -177,7 +214,7 @@ func testGate(w bazelWorkspace) {
 		`mutators = ["constant"]`: "needs a build for each mutant",
 	} {
 		w.revert()
-		w.edit("BUILD.bazel", "threshold_total = 80", attribute)
+		w.edit("BUILD.bazel", "threshold_total = 80", "threshold_total = 0, "+attribute)
 		if o = w.run(w.program, "test", "//:mutation"); o.code == 0 {
 			w.Errorf("%s passes", attribute)
 		}
@@ -191,24 +228,24 @@ func testCommand(w bazelWorkspace) {
 		{"--variants=all", "--mutators=comparison,string"},
 		{"--tests=own", "--exclude=^shop/money/"},
 	} {
-		w.sameAsGo(w.report("bazel", append(flags, "--program", w.program)...), flags...)
+		w.sameAsGo(w.report("bazel", flags...), flags...)
 	}
-	w.sameAsGo(w.report("bazel", "--program", w.program, "//...", "--", "--keep_going"))
-	w.sameAsGo(w.report("bazel", "--program", w.program, "discount:all"), "./discount")
-	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--threshold-total=100"), 3, exampleScore)
+	w.sameAsGo(w.report("bazel", "//...", "--", "--keep_going"))
+	w.sameAsGo(w.report("bazel", "discount:all"), "./discount")
+	w.expect(w.run("mutcone", "bazel", "--threshold-total=100"), 3, exampleScore)
 }
 
 func testDiff(w bazelWorkspace) {
-	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--diff=main"), 0, "no mutations; changed lines since main")
+	w.expect(w.run("mutcone", "bazel", "--diff=main"), 0, "no mutations; changed lines since main")
 
 	w.edit("discount/discount.go", "subtotal >= 10000", "subtotal > 9999")
-	w.sameAsGo(w.report("bazel", "--program", w.program, "--diff=main"), "--diff=main")
+	w.sameAsGo(w.report("bazel", "--diff=main"), "--diff=main")
 
 	// The scope of another package is no input of this one's actions.
 	w.edit("cart/cart.go", "item.Price * money.Cents(item.Count)", "money.Cents(item.Count) * item.Price")
-	log := filepath.Join(w.TempDir(), "log.json")
-	w.sameAsGo(w.report("bazel", "--program", w.program, "--diff=main", "--", "--execution_log_json_file="+log), "--diff=main")
-	for _, s := range ours(w.spawns(log)) {
+	report, spawns := w.judge("--diff=main")
+	w.sameAsGo(report, "--diff=main")
+	for _, s := range ours(spawns) {
 		if !strings.HasPrefix(s.TargetLabel, "//cart:") {
 			w.Errorf("%s ran for %s", s.Mnemonic, s.TargetLabel)
 		}
@@ -217,7 +254,7 @@ func testDiff(w bazelWorkspace) {
 	w.write("cart/unlisted.go", "package cart\n\nvar x = 1\n")
 	w.write("cart/script.go", "//go:build ignore\n\npackage main\n\nvar x = 1\n")
 	gated := func(args ...string) outcome {
-		return w.run("mutcone", append([]string{"bazel", "--program", w.program, "--diff=main", "--threshold-diff-total=0"}, args...)...)
+		return w.run("mutcone", append([]string{"bazel", "--diff=main", "--threshold-diff-total=0"}, args...)...)
 	}
 	w.expect(gated("//..."), 3,
 		"shop/cart/unlisted.go: not measured, not built: line 3 (no build target holds it)",
@@ -246,7 +283,12 @@ func testStaleScope(w bazelWorkspace) {
 
 func testPlan(w bazelWorkspace) {
 	w.edit("money/money.go", "+ 50", "+ 25 + 25")
-	arguments := strings.Fields(w.must("mutcone", "plan", "--format=bazel"))
+	// The second line is the gate, which depends on the change too.
+	line, rest, _ := strings.Cut(w.must("mutcone", "plan", "--format=bazel"), "\n")
+	if rest != "//:mutation\n" {
+		w.Errorf("after the go_test targets comes %q", rest)
+	}
+	arguments := strings.Fields(line)
 	o := w.expect(w.run(w.program, append([]string{"test", "--test_arg=-test.v"}, arguments...)...), 0, "PASS: TestPercent", "PASS: TestTotal")
 	if strings.Contains(o.stdout, "TestString") {
 		w.Errorf("%v ran TestString", arguments)
@@ -256,10 +298,10 @@ func testPlan(w bazelWorkspace) {
 func testFailingTest(w bazelWorkspace) {
 	w.edit("money/money_test.go", `"12.05"`, `"12.06"`)
 	w.expect(w.run(w.program, "test", "//:mutation"), 3, "TestString of example.com/shop/money fails without any mutant")
-	w.expect(w.run("mutcone", "bazel", "--program", w.program), 4)
+	w.expect(w.run("mutcone", "bazel"), 4)
 	const setAside = "TestString of example.com/shop/money was not run"
-	w.expect(w.run("mutcone", "bazel", "--program", w.program, "--skip-tests=TestString", "--writable="+w.TempDir(), "--network=127.0.0.1"), 0, setAside)
-	w.edit("BUILD.bazel", "threshold_total = 80", `skip_tests = ["TestStr*"]`)
+	w.expect(w.run("mutcone", "bazel", "--skip-tests=TestString", "--writable="+w.TempDir(), "--network=127.0.0.1"), 0, setAside)
+	w.edit("BUILD.bazel", "threshold_total = 80", `threshold_total = 0, skip_tests = ["TestStr*"]`)
 	w.expect(w.run(w.program, "test", "//:mutation"), 0, setAside)
 }
 

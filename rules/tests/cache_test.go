@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
-	"time"
 )
 
 // generate writes a binary tree of packages, gen/p0 at its root, in which each imports its parent.
@@ -89,51 +87,4 @@ func testCache(w bazelWorkspace) {
 	if len(ran) != 4 { // rewrite, its own mutants, those that the packages below it leave alive, merge
 		w.Errorf("a change in %s ran %d of our actions", leaf, len(ran))
 	}
-}
-
-// BenchmarkDiff compares `mutcone bazel --diff` after an edit of 30 lines with `bazel test` after the same edit, on one
-// warm server. They take turns, as they would for a user, and neither may use the disk cache for what the edit changes.
-func BenchmarkDiff(b *testing.B) {
-	for _, c := range []struct{ name, pkg, affected string }{
-		{"1_test", "p199", "//gen/p199:test"},
-		{"7_tests", "p30", "//gen/p30:test //gen/p61:test //gen/p62:test //gen/p123:test //gen/p124:test //gen/p125:test //gen/p126:test"},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			w := newBazelWorkspace(b, "7.7.1", "")
-			generate(w.workspace, 200)
-			w.commit()
-			var plain, mutated time.Duration
-			round := func() {
-				for i, command := range [][]string{
-					append([]string{w.program, "test"}, strings.Fields(c.affected)...),
-					{"mutcone", "bazel", "--program", w.program, "--diff=main"},
-				} {
-					w.revert()
-					w.edit("gen/"+c.pkg+"/next.go", "{ return", thirtyLines(time.Now().UnixNano()))
-					start := time.Now()
-					w.must(command[0], command[1:]...)
-					*[]*time.Duration{&plain, &mutated}[i] += time.Since(start)
-				}
-			}
-			for range 3 {
-				round()
-			}
-			plain, mutated = 0, 0
-			for b.Loop() {
-				round()
-			}
-			b.ReportMetric(plain.Seconds()/float64(b.N), "bazel-s")
-			b.ReportMetric(mutated.Seconds()/float64(b.N), "mutcone-s")
-			b.ReportMetric(mutated.Seconds()/plain.Seconds(), "ratio")
-		})
-	}
-}
-
-// thirtyLines leaves a function's result as it was, and differs from every earlier edit.
-func thirtyLines(unique int64) string {
-	text := "{\n"
-	for i := range int64(10) {
-		text += fmt.Sprintf("\tif n == %d {\n\t\treturn n * 2\n\t}\n", unique+i)
-	}
-	return text + "\treturn"
 }

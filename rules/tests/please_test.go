@@ -34,6 +34,9 @@ func TestPlease(t *testing.T) {
 	w.expect(gate(), 0, exampleScore, exampleSurvivor)
 	w.edit("BUILD.plz", "80", "99")
 	w.expect(gate(), 7, "threshold-total: the score is")
+	w.expect(w.run("mutcone", "plz", "--program", plz, "--threshold-covered=100", w.acceptSurvivors("plz", "--program", plz)), 0, "2 accepted")
+	w.edit("BUILD.plz", `{"threshold_total": 99},`, `{"threshold_covered": 100}, accepted = "known.accepted",`)
+	w.expect(gate(), 0, "2 accepted")
 
 	for _, flags := range [][]string{
 		nil,
@@ -56,4 +59,38 @@ func TestPlease(t *testing.T) {
 	w.expect(w.run("mutcone", "plz", "--program", plz, "--skip-tests=TestString"), 0, setAside)
 	w.edit("money/BUILD.plz", `name = "money_test",`, `name = "money_test", skip_tests = ["TestStr*"],`)
 	w.expect(w.run("mutcone", "plz", "--program", plz), 0, setAside)
+
+	w.revert()
+	w.testUnwrapped(plz)
+	w.revert()
+	w.testPluginHabits(plz)
+}
+
+func (w *workspace) testUnwrapped(plz string) {
+	w.write("BUILD.plz", "")
+	w.edit("discount/BUILD.plz", "mutcone_go_library", "go_library")
+	w.edit("cart/BUILD.plz", "mutcone_go_test", "go_test")
+	o := w.expect(w.run("mutcone", "plz", "--program", plz), 0, "//discount:discount was not mutated", "left out //cart:cart_test")
+	if strings.Count(o.stdout, "was not mutated")+strings.Count(o.stdout, "left out") != 2 {
+		w.Errorf("it names too much:\n%s", o.stdout)
+	}
+}
+
+// testPluginHabits has a TestMain that returns, an example as the only killer, and an import_path that the folder does not imply.
+func (w *workspace) testPluginHabits(plz string) {
+	w.unpack("testdata/please.txtar")
+	report := w.report("plz", "--program", plz, "//limit:all", "--tests=own")
+	nested := &workspace{w, filepath.Join(w.dir, "limit"), w.checkout, w.env}
+	nested.sameAsGo(report, ".")
+	for _, mutant := range report.Files[0].Mutants {
+		killer := mutant.Verdict.GetKiller()
+		if want := map[string]string{"Over": "TestOver", "Twice": "ExampleTwice"}[mutant.Function]; killer.GetName() != want || killer.Package != "other.example/limit" {
+			w.Errorf("%v should be killed by %s", mutant, want)
+		}
+	}
+
+	w.commitForNow()
+	w.edit("limit/limit.go", "n * 2", "n * 3")
+	w.expect(w.run(plz, append([]string{"test", "-p"}, strings.Fields(w.must("mutcone", "plan", "--format=plz"))...)...), 7, "Twice")
+	w.expect(w.run("mutcone", "plz", "--program", plz, "//limit:all"), 4, "ExampleTwice of other.example/limit fails without any mutant")
 }

@@ -11,20 +11,17 @@ import (
 	"time"
 )
 
-// Without cgo the standard library can be built once, instead of once for the tool and once for the tests.
-const oneStdlib = "build --@io_bazel_rules_go//go/config:pure --experimental_output_paths=strip"
-
 func TestWorkspaceFile(t *testing.T) {
-	w := newBazelWorkspace(t, "7.7.1-workspace", "", uncached, oneStdlib)
+	w := newBazelWorkspace(t, "7.7.1-workspace", "", uncached)
 	w.check(os.Remove(filepath.Join(w.dir, "MODULE.bazel")))
 	w.passesExample("linux-sandbox")
-	w.sameAsGo(w.report("bazel", "--program", w.program))
+	w.sameAsGo(w.report("bazel"))
 }
 
 func TestBazel9(t *testing.T) {
-	w := newBazelWorkspace(t, "9.0.0", "", uncached, oneStdlib)
+	w := newBazelWorkspace(t, "9.0.0", "", uncached)
 	w.passesExample("linux-sandbox")
-	w.sameAsGo(w.report("bazel", "--program", w.program))
+	w.sameAsGo(w.report("bazel"))
 }
 
 // testRemote runs every action of ours on the remote executor. With MUTCONE_TEST_FULL it runs the toolchain's there too.
@@ -42,7 +39,7 @@ func testRemote(w bazelWorkspace) {
 		}
 	}
 	w.Logf("%d actions", len(spawns))
-	w.sameAsGo(w.report("bazel", "--program", w.program))
+	w.sameAsGo(w.report("bazel"))
 }
 
 // full reports whether to run the checks that are too slow for CI.

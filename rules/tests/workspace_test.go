@@ -57,6 +57,7 @@ func tool(t testing.TB, path string) string {
 type workspace struct {
 	testing.TB
 	dir, checkout string
+	env           []string // added to the environment of each command
 }
 
 // newWorkspace makes sub a folder of the repository, or the repository itself if sub is empty.
@@ -64,10 +65,10 @@ func newWorkspace(t testing.TB, example, sub string) *workspace {
 	t.Helper()
 	repository, err := filepath.EvalSymlinks(t.TempDir())
 	checkout, absErr := filepath.Abs("../..")
-	w := &workspace{t, filepath.Join(repository, sub), checkout}
+	w := &workspace{t, filepath.Join(repository, sub), checkout, nil}
 	w.check(errors.Join(err, absErr, buildPrograms(), os.CopyFS(w.dir, os.DirFS(filepath.Join(checkout, "examples", example)))))
 	// go test does not see what child processes read. Listing the sources keeps its cache from passing code that has changed.
-	for _, dir := range []string{"proto", "rules", "tool"} {
+	for _, dir := range []string{".bcr", "gazelle", "proto", "rules", "tool"} {
 		w.check(filepath.WalkDir(filepath.Join(checkout, dir), func(_ string, _ fs.DirEntry, err error) error { return err }))
 	}
 	w.must("git", "init", "-q", "-b", "main", repository)
@@ -75,7 +76,7 @@ func newWorkspace(t testing.TB, example, sub string) *workspace {
 }
 
 // in returns the workspace for use in a subtest.
-func (w *workspace) in(t testing.TB) *workspace { return &workspace{t, w.dir, w.checkout} }
+func (w *workspace) in(t testing.TB) *workspace { return &workspace{t, w.dir, w.checkout, w.env} }
 
 func (w *workspace) check(err error) {
 	w.Helper()
@@ -124,10 +125,30 @@ func (w *workspace) commit() {
 	w.must("git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-q", "--allow-empty", "-m", "change")
 }
 
+// commitForNow commits, and takes that back when the test ends.
+func (w *workspace) commitForNow() {
+	w.Helper()
+	before := strings.TrimSpace(w.must("git", "rev-parse", "HEAD"))
+	w.commit()
+	w.Cleanup(func() { w.must("git", "reset", "-q", "--hard", before) })
+}
+
+// documented returns the code block of a page of the manual that holds some text, so that the manual's examples are run.
+func (w *workspace) documented(page, text string) string {
+	w.Helper()
+	for i, block := range strings.Split(w.read(filepath.Join(w.checkout, page)), "```") {
+		if _, code, _ := strings.Cut(block, "\n"); i%2 == 1 && strings.Contains(code, text) {
+			return code
+		}
+	}
+	w.Fatalf("%s has no example with %q", page, text)
+	return ""
+}
+
 // revert goes back to the last commit.
 func (w *workspace) revert() {
 	w.Helper()
-	w.must("git", "checkout", "-q", ".")
+	w.must("git", "reset", "-q", "--hard")
 	w.must("git", "clean", "-qfd")
 }
 
@@ -144,6 +165,7 @@ func (w *workspace) run(program string, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(program, args...) // no context: cleaning up runs after the test's has ended
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), w.env...)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		w.Fatal(err)
 	}

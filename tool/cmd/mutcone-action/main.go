@@ -26,20 +26,26 @@ var commands = map[string]job{
 }
 
 func main() {
+	if binary := os.Getenv(action.PleaseTestVariable); binary != "" {
+		exit(action.StandInForTest(binary, os.Args[1:]))
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Args[1:])
 	stop()
+	exit(0, err)
+}
+
+func exit(code int, err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "mutcone:", err)
-		os.Exit(1)
+		code = 1
 	}
+	os.Exit(code)
 }
 
 func run(ctx context.Context, args []string) error {
 	// As the executable of a mutcone_test it gets the user's --test_arg, and none of ours.
 	switch spec := os.Getenv("MUTCONE_GATE"); {
-	case spec == "null": // the placeholder
-		return nil
 	case spec != "":
 		return do(ctx, &action.Gate{}, []byte(spec))
 	case len(args) >= 2 && args[0] == "please":

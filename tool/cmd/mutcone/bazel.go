@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -16,7 +17,7 @@ var bazelSystem = buildSystem{
 	findRoot:   bazel.FindWorkspace,
 	program:    func(c *config.Config) string { return c.Bazel.Program },
 	judge:      bazel.Judge,
-	buildFiles: []string{"BUILD.bazel", "BUILD"},
+	labels:     bazelLabels,
 	testFilter: func(pattern string) []string { return []string{"--test_filter=" + pattern} },
 }
 
@@ -27,10 +28,36 @@ func newBazelCommand() *cobra.Command {
 		Long:  "Mutate the Go libraries in the packages that the patterns match (default //...), and let each go_test that links them judge.",
 		Example: `  mutcone bazel init ../mutcone
   mutcone bazel --diff main
-  mutcone bazel //cart/... -- --config=remote`,
+  mutcone bazel //cart/... -- --config=remote
+  mutcone bazel --diff main --tests-from impacted.txt`,
 	}
+	cmd.Flags().String(labelsFlag, "", "let only the tests in this `FILE` of labels kill, as bazel-diff writes it; - reads stdin")
 	cmd.AddCommand(newBazelInitCommand())
 	return bazelSystem.attach(cmd, "bazel")
+}
+
+const labelsFlag = "tests-from"
+
+// listedLabels returns nil unless the command was given a list.
+func listedLabels(cmd *cobra.Command) ([]string, error) {
+	flag := cmd.Flags().Lookup(labelsFlag)
+	if flag == nil || !flag.Changed {
+		return nil, nil
+	}
+	name := flag.Value.String()
+	read := func() ([]byte, error) { return os.ReadFile(name) }
+	if name == "-" {
+		read = func() ([]byte, error) { return io.ReadAll(cmd.InOrStdin()) }
+	}
+	text, err := read()
+	var labels []string
+	if err == nil {
+		labels, err = bazel.ParseLabels(string(text))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--%s %s: %w", labelsFlag, name, err)
+	}
+	return labels, nil
 }
 
 func newBazelInitCommand() *cobra.Command {

@@ -20,12 +20,13 @@ import (
 type buildDiff struct {
 	*change
 	request buildsystem.Request
+	mutated *pb.Scope    // the changed lines, and those of the comparison
 	base    compare.Side // nil if there is nothing to compare, or no report
 	account account.Run
 }
 
-// startBuildDiff gives the request its scope.
-func (p *project) startBuildDiff(ctx context.Context, request *buildsystem.Request, settings []byte) (*buildDiff, error) {
+// startBuildDiff reads the change, and works out which lines the build must mutate.
+func (p *project) startBuildDiff(ctx context.Context, request buildsystem.Request, settings []byte) (*buildDiff, error) {
 	repo, err := git.Open(ctx, request.Root)
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func (p *project) startBuildDiff(ctx context.Context, request *buildsystem.Reque
 	if err != nil {
 		return nil, err
 	}
-	d := &buildDiff{request: *request}
+	d := &buildDiff{request: request}
 	if d.account, err = p.accountRun(); err != nil {
 		return nil, err
 	}
@@ -45,8 +46,8 @@ func (p *project) startBuildDiff(ctx context.Context, request *buildsystem.Reque
 	if err != nil {
 		return nil, err
 	}
-	request.Scope = &pb.Scope{Ref: d.Scope.Ref, MergeBase: d.Scope.MergeBase}
-	request.Scope.Packages, err = scope.LinesOf(d.Scope).With(lines).Packages(repo.Root)
+	d.mutated = &pb.Scope{Ref: d.Scope.Ref, MergeBase: d.Scope.MergeBase}
+	d.mutated.Packages, err = scope.LinesOf(d.Scope).With(lines).Packages(repo.Root)
 	return d, err
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mutcone/mutcone/tool/internal/config"
@@ -13,9 +11,8 @@ var plzSystem = buildSystem{
 	findRoot:   please.FindRepository,
 	program:    func(c *config.Config) string { return c.Plz.Program },
 	judge:      please.Judge,
-	buildFiles: []string{"BUILD", "BUILD.plz"},
-	// Please hands these to a shell unquoted, so they are plain names.
-	testFilter: func(pattern string) []string { return strings.Split(strings.Trim(pattern, "^()$"), "|") },
+	labels:     plzLabels,
+	testFilter: please.TestFilter,
 }
 
 func newPlzCommand() *cobra.Command {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/report/accept"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/render"
 	"github.com/mutcone/mutcone/tool/internal/report/render/html"
@@ -20,6 +22,8 @@ type Gate struct {
 	Report     string     `json:"report"`
 	Formats    []string   `json:"formats"`
 	Thresholds Thresholds `json:"thresholds"`
+	// MayBeEmpty lets code without any mutant pass. Nothing narrows such a target, so that is no slip.
+	MayBeEmpty bool `json:"may_be_empty"`
 }
 
 // Thresholds are named as in a BUILD file.
@@ -27,12 +31,21 @@ type Thresholds struct {
 	Total            *float64 `json:"threshold_total"`
 	Average          *float64 `json:"threshold_average"`
 	File             *float64 `json:"threshold_file"`
+	Covered          *float64 `json:"threshold_covered"`
 	MaxSurvivors     *int     `json:"threshold_max_survivors"`
 	DiffTotal        *float64 `json:"threshold_diff_total"`
 	DiffAverage      *float64 `json:"threshold_diff_average"`
 	DiffFile         *float64 `json:"threshold_diff_file"`
+	DiffCovered      *float64 `json:"threshold_diff_covered"`
 	DiffMaxSurvivors *int     `json:"threshold_diff_max_survivors"`
 }
+
+// acceptedVariable names the file of accepted mutants. A Please rule learns that path only as it runs, so it is not in the Gate.
+const acceptedVariable = "MUTCONE_GATE_ACCEPTED"
+
+var errNoScope = errors.New(`this test has only threshold_diff_* gates, and was given no scope to check them on.
+Under Bazel, run 'mutcone scope --diff main --format json > scope.json' and pass --repo_env=MUTCONE_SCOPE=scope.json.
+Under Please, use 'mutcone plz --diff main'. To check all the code instead, set threshold_total`)
 
 // Do fails if a gate does, or if the report can vouch for nothing.
 func (g Gate) Do(context.Context) error {
@@ -40,16 +53,33 @@ func (g Gate) Do(context.Context) error {
 	if err != nil {
 		return err
 	}
+	if name := os.Getenv(acceptedVariable); name != "" {
+		list, err := accept.Read(name)
+		if err != nil {
+			return err
+		}
+		report = list.Apply(report, name, nil)
+	}
 	t := g.Thresholds
+	full := gate.Limits{Total: t.Total, Average: t.Average, File: t.File, Covered: t.Covered, MaxSurvivors: t.MaxSurvivors}
+	diff := gate.Limits{Total: t.DiffTotal, Average: t.DiffAverage, File: t.DiffFile, Covered: t.DiffCovered, MaxSurvivors: t.DiffMaxSurvivors}
+	onlyDiff, onlyFull := full == gate.Limits{} && diff != gate.Limits{}, diff == gate.Limits{} && full != gate.Limits{}
+	if report.Diff == nil && onlyDiff {
+		return errNoScope
+	}
+	if report.Diff == nil && g.MayBeEmpty && gate.Count(report.Files...)[pb.Status_IGNORED] == mutantCount(report) {
+		fmt.Println("This package has no code to mutate on this platform.")
+		return nil
+	}
 	// A test that passes reads as a verdict, so even without gates it must have measured something.
-	outcome := gate.Check(report,
-		gate.Limits{Total: orZero(t.Total), Average: t.Average, File: t.File, MaxSurvivors: t.MaxSurvivors},
-		gate.Limits{Total: orZero(t.DiffTotal), Average: t.DiffAverage, File: t.DiffFile, MaxSurvivors: t.DiffMaxSurvivors})
-	options := render.Options{Failures: outcome.Failures}
-	if err := errors.Join(render.Write(os.Stdout, "text", report, options), g.writeOutputs(report, options)); err != nil {
+	full.Total, diff.Total = orZero(full.Total), orZero(diff.Total)
+	outcome := gate.Check(report, full, diff)
+	all, _ := strconv.ParseBool(os.Getenv("MUTCONE_ALL"))
+	log, files := render.Options{Failures: outcome.Failures, All: all}, render.Options{Failures: outcome.Failures, All: true}
+	if err := errors.Join(render.Write(os.Stdout, "text", report, log), g.writeOutputs(report, files)); err != nil {
 		return err
 	}
-	if report.Diff != nil && t.DiffTotal == nil && t.DiffAverage == nil && t.DiffFile == nil && t.DiffMaxSurvivors == nil && t != (Thresholds{}) {
+	if report.Diff != nil && onlyFull {
 		fmt.Println("No gate was checked: a diff run checks only threshold_diff_*, and none is set.")
 	}
 	if gate.TestsFail(report) {
@@ -59,6 +89,13 @@ func (g Gate) Do(context.Context) error {
 		return errors.New(strings.Join(outcome.Failures, "\n"))
 	}
 	return nil
+}
+
+func mutantCount(report *pb.Report) (n int) {
+	for _, file := range report.Files {
+		n += len(file.Mutants)
+	}
+	return n
 }
 
 func orZero(limit *float64) *float64 {

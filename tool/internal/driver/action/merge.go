@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,8 +22,11 @@ type Merge struct {
 	Scope        JSON[*pb.Scope] `json:"scope"`     // null for a full run; its packages are not read
 	Workspace    string          `json:"workspace"` // the workspace's folder in the repository, with its slash, where Selection has no Prefix
 	AllowUnbuilt []string        `json:"allow_unbuilt"`
-	System       string          `json:"system"` // "bazel" or "plz"
-	Output       string          `json:"report"`
+	// Folders are those that the target answers for in full: a changed file there that it does not hold was not built.
+	Folders []string  `json:"folders"`
+	LeftOut []LeftOut `json:"left_out"`
+	System  string    `json:"system"` // "bazel" or "plz"
+	Output  string    `json:"report"`
 }
 
 // How the rules name their outputs.
@@ -44,12 +48,30 @@ func MergeOf(files []string) Merge {
 	return m
 }
 
+// HasFailingTest reports whether a result names a test that fails without any mutant.
+func (m Merge) HasFailingTest() (bool, error) {
+	results, err := readAll[pb.Result](m.Results)
+	return slices.ContainsFunc(results, func(r *pb.Result) bool { return slices.ContainsFunc(r.Problems, isFailing) }), err
+}
+
+// FilesOf returns the files that a catalogue covers.
+func FilesOf(catalogue string) (files []string, err error) {
+	catalogues, err := readAll[pb.Catalogue]([]string{catalogue})
+	for _, c := range catalogues {
+		for _, file := range c.Files {
+			files = append(files, file.Path)
+		}
+	}
+	return files, err
+}
+
 // Do writes the report of a mutcone_test.
 func (m Merge) Do(context.Context) error {
 	report, built, err := m.Report()
 	if err != nil {
 		return err
 	}
+	report.Notes = account.Notes(append(report.Notes, NotesOn(m.LeftOut, report)...))
 	if scope := m.Scope.Message; scope != nil {
 		if err := m.settle(report, scope, built); err != nil {
 			return err
@@ -83,10 +105,10 @@ func (m Merge) settle(report *pb.Report, scope *pb.Scope, built Built) error {
 	}
 	run := account.Run{
 		Files: report.Files, Unbuilt: built.Obstacle, Accepted: accepted,
-		LeftOut: func(path string) string {
-			if _, held := built[path]; !held {
+		LeftOut: func(name string) string {
+			if _, held := built[name]; !held && !slices.Contains(m.Folders, path.Dir(name)) {
 				return "it is outside this target"
-			} else if !keep(path) {
+			} else if !keep(name) {
 				return "includes or excludes leaves it out"
 			}
 			return ""

@@ -5,10 +5,14 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,7 +67,8 @@ func listed(variable string) []string { return strings.Fields(os.Getenv(variable
 func pleaseRewrite(ctx context.Context) error {
 	rewrite := Rewrite{
 		ImportPath: os.Getenv("MUTCONE_IMPORT_PATH"), Hook: pleaseHook, Catalogue: os.Getenv("OUTS_CATALOGUE"),
-		GOOS: os.Getenv("OS"), GOARCH: os.Getenv("ARCH"), Cgo: os.Getenv("MUTCONE_CGO") == "True", Tags: listed("MUTCONE_TAGS"),
+		GoVersion: strings.TrimPrefix(strings.Fields(runtime.Version())[0], "go"), // The tool is built with the Go that Please uses.
+		GOOS:      os.Getenv("OS"), GOARCH: os.Getenv("ARCH"), Cgo: os.Getenv("MUTCONE_CGO") == "True", Tags: listed("MUTCONE_TAGS"),
 	}
 	if err := decodePleaseValue(os.Getenv("MUTCONE_REWRITE"), &rewrite.Planting); err != nil {
 		return err
@@ -139,18 +144,33 @@ func pleaseRun(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	run := Run{Catalogues: catalogues, Result: os.Getenv("OUT"), Shards: 1, Test: Test{
-		Package: os.Getenv("MUTCONE_IMPORT_PATH"), Executable: os.Getenv("SRCS_TEST"), Args: args, Dir: ".",
+	self, err := os.Executable()
+	binary, unplaced := filepath.Abs(os.Getenv("SRCS_TEST"))
+	if err := errors.Join(err, unplaced); err != nil {
+		return err
+	}
+	run := Run{Catalogues: catalogues, Result: os.Getenv("OUT"), Shards: 1, Folder: os.Getenv("PKG_DIR"), Test: Test{
+		Package: os.Getenv("MUTCONE_IMPORT_PATH"), Executable: self, Args: args, Dir: ".",
 		Files:         map[string]string{},
-		Env:           map[string]string{"DATA": os.Getenv("SRCS_DATA")},
+		Env:           map[string]string{"DATA": os.Getenv("SRCS_DATA"), PleaseTestVariable: binary},
 		InheritEnv:    []string{"ARCH", "LANG", "OS", "PATH", "PKG", "PKG_DIR"},
 		RootVariables: []string{"TEST_DIR", "TMP_DIR"}, TempVariables: []string{"HOME"},
 	}}
+	// The library beside the test may have an import_path of its own.
+	read, err := readAll[pb.Catalogue](catalogues)
+	if err != nil {
+		return err
+	}
+	for _, catalogue := range read {
+		if slices.ContainsFunc(catalogue.Files, func(f *pb.File) bool { return path.Dir(f.Path) == run.Folder }) {
+			run.Test.Package = catalogue.ImportPath
+		}
+	}
 	if os.Getenv("MUTCONE_ROOT_COMPAT") == "True" {
 		run.Test.Dir = os.Getenv("PKG_DIR")
 	}
-	for _, path := range listed("SRCS_DATA") {
-		run.Test.Files[path] = path
+	for _, name := range listed("SRCS_DATA") {
+		run.Test.Files[name] = name
 	}
 	for _, variable := range os.Environ() {
 		if rest, ok := strings.CutPrefix(variable, "MUTCONE_ENV_"); ok {

@@ -9,6 +9,7 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/version"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,10 +26,11 @@ type Rewrite struct {
 	Exports
 	Hook string `json:"hook"` // the import path of the run-time package
 
-	GOOS   string   `json:"goos"`
-	GOARCH string   `json:"goarch"`
-	Cgo    bool     `json:"cgo"`
-	Tags   []string `json:"tags"`
+	GoVersion string   `json:"go_version"` // of the compiler, such as 1.26.2; empty means the newest
+	GOOS      string   `json:"goos"`
+	GOARCH    string   `json:"goarch"`
+	Cgo       bool     `json:"cgo"`
+	Tags      []string `json:"tags"`
 
 	Planting
 	Catalogue string `json:"catalogue"`
@@ -86,7 +88,7 @@ func (r Rewrite) Do(context.Context) error {
 		if !rewritten {
 			content = contents[source.Path]
 		}
-		if err := source.write(content); err != nil {
+		if err := source.write(content, r.GoVersion); err != nil {
 			return err
 		}
 		// Listing the files without mutants too tells them from files that no target holds.
@@ -137,11 +139,20 @@ func (s Source) read() ([]byte, error) {
 }
 
 // write names the original in a line directive, for the sake of runtime.Caller and of stack traces.
-func (s Source) write(content []byte) error {
+func (s Source) write(content []byte, goVersion string) error {
 	if s.Output == "" {
 		return nil
 	}
-	directive := fmt.Appendf(nil, "//line %s:1:1\n", s.Path)
+	name := s.Path
+	// From Go 1.27 on, the compiler resolves the name against the folder of the file that holds the directive.
+	if goVersion == "" || version.Compare(version.Lang("go"+goVersion), "go1.27") >= 0 {
+		relative, err := filepath.Rel(filepath.Dir(s.Output), s.Path)
+		if err != nil {
+			return err
+		}
+		name = filepath.ToSlash(relative)
+	}
+	directive := fmt.Appendf(nil, "//line %s:1:1\n", name)
 	return os.WriteFile(s.Output, append(directive, bytes.TrimPrefix(content, []byte("\uFEFF"))...), 0o666)
 }
 

@@ -29,15 +29,19 @@ type Run struct {
 	Catalogues []string `json:"catalogues"`
 	Judging
 	Earlier []string `json:"earlier"` // results; what they detected is not judged again
-	Shard   int      `json:"shard"`
-	Shards  int      `json:"shards"`
-	Result  string   `json:"result"`
+	// Folder is that of the test's package, from the workspace.
+	Folder string `json:"-"`
+	// Plain, if set, is the same test built without switches. It tells a test that fails from one that the switches upset.
+	Plain  string `json:"plain"`
+	Shard  int    `json:"shard"`
+	Shards int    `json:"shards"`
+	Result string `json:"result"`
 }
 
 // Judging holds the settings that decide what a test binary judges.
 type Judging struct {
 	Selection Selection `json:"selection"`
-	OwnTests  bool      `json:"own_tests"` // only the package under test
+	OwnTests  bool      `json:"own_tests"` // only the code in the test's Folder
 	SkipTests []string  `json:"skip_tests,omitempty"`
 	sandbox.Settings
 }
@@ -86,8 +90,10 @@ func (r Run) share(catalogues []*pb.Catalogue) (map[string]bool, error) {
 	}
 	var files []*pb.File
 	for _, catalogue := range catalogues {
-		if !r.OwnTests || catalogue.ImportPath == r.Test.Package {
-			files = append(files, catalogue.Files...)
+		for _, file := range catalogue.Files {
+			if !r.OwnTests || path.Dir(file.Path) == path.Join(r.Selection.Prefix, r.Folder) {
+				files = append(files, file)
+			}
 		}
 	}
 	line := choice.Line(files, func(m *pb.Mutant) bool { return m.Switch != nil && !detected[m.Id] })
@@ -109,20 +115,19 @@ func (r Run) judge(ctx context.Context, catalogues []*pb.Catalogue, mine map[str
 		return nil, err
 	}
 	warn(box.Kernel.Gap())
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	if r.Test.Exclusive {
+		workers = 1
+	}
 	tests := &trial.Tests{
-		Pool: trial.NewPool(box, min(runtime.GOMAXPROCS(0), maxWorkers), 0), Package: r.Test.Package, Dir: path.Clean(r.Test.Dir), SkipTests: r.SkipTests,
+		Pool: trial.NewPool(box, workers, 0), Package: r.Test.Package, Dir: path.Clean(r.Test.Dir), SkipTests: r.SkipTests,
 	}
 	defer func() { err = errors.Join(err, tests.Pool.Close()) }()
 	tests.Flags, err = r.Test.flags()
-	executable, unplaced := filepath.Abs(r.Test.Executable)
-	if err := errors.Join(err, unplaced, trial.CheckSkipTests(r.SkipTests)); err != nil {
+	if err := errors.Join(err, trial.CheckSkipTests(r.SkipTests)); err != nil {
 		return nil, err
 	}
-	switched, err := tests.Switched(executable, catalogues, func(w *trial.Worker) ([]string, error) { return r.Test.environment(w.Path("."), w.Temp), nil })
-	if err != nil {
-		return nil, err
-	}
-	suite, err := judge.Open(ctx, tests.Config(switched, nil))
+	switched, suite, err := r.open(ctx, tests, r.Test.Executable, catalogues)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +136,9 @@ func (r Run) judge(ctx context.Context, catalogues []*pb.Catalogue, mine map[str
 		return nil, err
 	}
 	result := &pb.Result{Package: r.Test.Package, Verdicts: round.Verdicts(), Problems: suite.Problems()}
+	if err := r.setAsidePlainOnly(ctx, tests, result.Problems); err != nil {
+		return nil, err
+	}
 	for _, message := range tests.Warnings(suite, round) {
 		warn(message.Text)
 	}
@@ -141,6 +149,42 @@ func (r Run) judge(ctx context.Context, catalogues []*pb.Catalogue, mine map[str
 	}
 	return result, nil
 }
+
+// open runs a binary's tests without a mutant.
+func (r Run) open(ctx context.Context, tests *trial.Tests, binary string, catalogues []*pb.Catalogue) (*trial.Switched, *judge.Suite, error) {
+	binary, err := filepath.Abs(binary)
+	if err != nil {
+		return nil, nil, err
+	}
+	switched, err := tests.Switched(binary, catalogues, func(w *trial.Worker) ([]string, error) { return r.Test.environment(w.Path("."), w.Temp), nil })
+	if err != nil {
+		return nil, nil, err
+	}
+	suite, err := judge.Open(ctx, tests.Config(switched, nil))
+	return switched, suite, err
+}
+
+// setAsidePlainOnly takes the blame off each failing test that passes in the plain binary, as one that counts allocations does.
+func (r Run) setAsidePlainOnly(ctx context.Context, tests *trial.Tests, problems []*pb.Problem) error {
+	if r.Plain == "" || !slices.ContainsFunc(problems, isFailing) {
+		return nil
+	}
+	_, plain, err := r.open(ctx, tests, r.Plain, nil)
+	if err != nil {
+		return err
+	}
+	for _, problem := range problems {
+		failsToo := func(p *pb.Problem) bool {
+			return (isFailing(p) || p.Kind == pb.Problem_FLAKY) && (p.Test.Name == problem.Test.Name || p.Test.Name == "" || problem.Test.Name == "")
+		}
+		if isFailing(problem) && !slices.ContainsFunc(plain.Problems(), failsToo) {
+			problem.Kind, problem.Detail = pb.Problem_NEEDS_PLAIN_BUILD, "only 'mutcone run' makes such builds, so the test was set aside"
+		}
+	}
+	return nil
+}
+
+func isFailing(p *pb.Problem) bool { return p.Kind == pb.Problem_FAILING }
 
 func warn(message string) {
 	if message != "" {

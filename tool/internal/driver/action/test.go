@@ -22,6 +22,7 @@ type Test struct {
 	Dir        string            `json:"dir"`   // its working folder in that tree
 	Env        map[string]string `json:"env"`
 	InheritEnv []string          `json:"inherit_env"`
+	Exclusive  bool              `json:"exclusive"` // only one copy of it may run at a time
 	// These variables name the tree, and the temp folder. Each test process has its own.
 	RootVariables []string `json:"root_variables"`
 	TempVariables []string `json:"temp_variables"`

@@ -6,46 +6,101 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 )
+
+type fileSetID struct{ ID string }
+
+type fileSet struct {
+	Files []struct {
+		Name       string
+		PathPrefix []string
+	}
+	FileSets []fileSetID
+}
 
 // event is what we need of one line of Bazel's Build Event Protocol.
 type event struct {
-	WorkspaceInfo struct {
-		LocalExecRoot string
+	ID struct {
+		NamedSet        fileSetID
+		TargetCompleted struct{ Label, Aspect string }
 	}
-	NamedSetOfFiles struct {
-		Files []struct {
-			Name       string
-			PathPrefix []string
+	UnstructuredCommandLine struct{ Args []string }
+	WorkspaceInfo           struct{ LocalExecRoot string }
+	NamedSetOfFiles         fileSet
+	Completed               *struct {
+		OutputGroup []struct {
+			Name     string
+			FileSets []fileSetID
 		}
 	}
 }
 
-// readOutputs returns the files that a build reported. Their URIs may point into a remote cache, so it goes by name.
-func readOutputs(path string) ([]string, error) {
+type events []event
+
+func readEvents(path string) (all events, err error) {
 	in, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading Bazel's build events: %w", err)
 	}
 	defer in.Close()
-
-	var root string
-	var files []string
 	for decoder := json.NewDecoder(in); decoder.More(); {
 		var e event
 		if err := decoder.Decode(&e); err != nil {
 			return nil, fmt.Errorf("reading Bazel's build events: %w", err)
 		}
-		if e.WorkspaceInfo.LocalExecRoot != "" {
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+// rc returns the lines that Bazel's client read from every bazelrc but own, and whether it read that one.
+func (all events) rc(own string) (words rc, readOwn bool) {
+	var sources []string
+	for _, e := range all {
+		for _, arg := range e.UnstructuredCommandLine.Args {
+			if source, ok := strings.CutPrefix(arg, "--rc_source="); ok {
+				sources = append(sources, source)
+				readOwn = readOwn || filepath.Base(source) == own
+			} else if rest, ok := strings.CutPrefix(arg, "--default_override="); ok { // as in 1:test:ci=--test_env=A=1
+				where, text, _ := strings.Cut(rest, "=")
+				index, section, _ := strings.Cut(where, ":")
+				command, config, _ := strings.Cut(section, ":")
+				// The first source is the client itself, which describes the terminal.
+				if i, _ := strconv.Atoi(index); i > 0 && i < len(sources) && filepath.Base(sources[i]) != own && slices.Contains(testSections, command) {
+					words = append(words, rcWord{command, config, text})
+				}
+			}
+		}
+	}
+	return words, readOwn
+}
+
+// outputs returns the files of our output group, for each target that the aspect was built on.
+// Their URIs may point into a remote cache, so it goes by name.
+func (all events) outputs() map[string][]string {
+	var root string
+	sets := map[fileSetID]fileSet{}
+	for _, e := range all {
+		if sets[e.ID.NamedSet] = e.NamedSetOfFiles; e.WorkspaceInfo.LocalExecRoot != "" {
 			root = e.WorkspaceInfo.LocalExecRoot
 		}
-		for _, file := range e.NamedSetOfFiles.Files {
-			files = append(files, filepath.Join(append(file.PathPrefix, file.Name)...))
+	}
+	outputs := map[string][]string{}
+	for _, e := range all {
+		if e.Completed == nil || !strings.Contains(e.ID.TargetCompleted.Aspect, "%"+aspectName) {
+			continue
 		}
+		var files []string
+		for _, group := range e.Completed.OutputGroup {
+			for open := group.FileSets; group.Name == outputGroup && len(open) > 0; open = append(open[1:], sets[open[0]].FileSets...) {
+				for _, file := range sets[open[0]].Files {
+					files = append(files, filepath.Join(root, filepath.Join(file.PathPrefix...), file.Name))
+				}
+			}
+		}
+		outputs[mainLabel(e.ID.TargetCompleted.Label)] = files
 	}
-	for i, file := range files {
-		files[i] = filepath.Join(root, file)
-	}
-	slices.Sort(files)
-	return slices.Compact(files), nil
+	return outputs
 }

@@ -9,11 +9,15 @@ import (
 	"slices"
 
 	"github.com/bazelbuild/buildtools/build"
+	"golang.org/x/mod/semver"
 
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
 )
 
-const moduleName = "rules_mutcone"
+const (
+	moduleName    = "rules_mutcone"
+	oldestRulesGo = "0.55.0" // as in MODULE.bazel
+)
 
 // ErrNoSource means that Init must be told where the rules are.
 var ErrNoSource = errors.New("rules_mutcone is in no registry, so say where it is: give the path of a checkout of mutcone, or a git URL and --commit")
@@ -36,6 +40,11 @@ func Init(workspace string, source Source) (path string, changed bool, err error
 	}
 	if source == (Source{}) {
 		return "", false, ErrNoSource
+	}
+
+	if dep := file.RuleNamed("rules_go"); dep != nil && semver.IsValid("v"+dep.AttrString("version")) && semver.Compare("v"+dep.AttrString("version"), "v"+oldestRulesGo) < 0 {
+		return "", false, fmt.Errorf("%s asks for rules_go %s, which adding %s would raise to %s; upgrade rules_go first",
+			filepath.Base(file.Path), dep.AttrString("version"), moduleName, oldestRulesGo)
 	}
 
 	text := append([]byte("\n"), build.Format(&build.File{Type: file.Type, Stmt: statements(file, source)})...)

@@ -60,10 +60,12 @@ func TestInitRefuses(t *testing.T) {
 	if _, _, err := Init(write(t, map[string]string{"MODULE.bazel": ""}), Source{}); !errors.Is(err, ErrNoSource) {
 		t.Errorf("without a source: %v", err)
 	}
-	dir := write(t, map[string]string{"MODULE.bazel": "bazel_dep("})
-	_, _, err := Init(dir, Source{Path: "m"})
-	if got, _ := os.ReadFile(filepath.Join(dir, "MODULE.bazel")); err == nil || string(got) != "bazel_dep(" {
-		t.Errorf("a broken file became %q, with the error %v", got, err)
+	for _, content := range []string{"bazel_dep(", `bazel_dep(name = "rules_go", version = "0.54.1")`} {
+		dir := write(t, map[string]string{"MODULE.bazel": content})
+		_, _, err := Init(dir, Source{Path: "m"})
+		if got, _ := os.ReadFile(filepath.Join(dir, "MODULE.bazel")); err == nil || string(got) != content {
+			t.Errorf("%q became %q, with the error %v", content, got, err)
+		}
 	}
 }
 

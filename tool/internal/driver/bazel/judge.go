@@ -1,148 +1,147 @@
 package bazel
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/encoding/protojson"
-
+	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/action"
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
-	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
-	"github.com/mutcone/mutcone/tool/internal/report/store"
 )
 
-// settings is the file that rules/private/request.bzl reads.
-type settings struct {
-	Packages    []string         `json:"packages,omitzero"`
-	Selection   action.Selection `json:"selection"`
-	IgnoreCalls []string         `json:"ignore_calls"`
-	OwnTests    bool             `json:"own_tests"`
-	Shards      int              `json:"shards"`
-	SkipTests   []string         `json:"skip_tests,omitempty"`
-	sandbox.Settings
+const (
+	aspectName  = "mutcone_aspect"
+	outputGroup = "mutcone"
+)
+
+// Judge finds the targets that depend on the mutated files, and builds the aspect on those alone.
+func Judge(ctx context.Context, bazel buildsystem.Program, request buildsystem.Request) (*buildsystem.Outcome, error) {
+	s, err := newSession(bazel, request.Root, request.Flags)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	found, err := s.survey(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	outcome := &buildsystem.Outcome{}
+	if found.partial {
+		outcome.Notes = append(outcome.Notes, &pb.Note{
+			Path: path.Clean(request.Selection.Prefix), Text: "Bazel could not load some targets, as it says above, so any tests among them were left out",
+		})
+	}
+	outputs, err := s.buildAspect(ctx, request, found)
+	if err != nil {
+		return nil, explain(err, request.Root)
+	}
+	outcome.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(outputs))...))))
+	outcome.LeftOut, err = leftOut(found.tests, outputs, request.Selection.Prefix)
+	return outcome, err
 }
 
-// exitNoTests is what Bazel says when the user's own test filters leave out the placeholder.
-const exitNoTests = 4
+// buildAspect returns each target's catalogues and results.
+func (s *session) buildAspect(ctx context.Context, request buildsystem.Request, found *survey) (map[string][]string, error) {
+	wanted := settings{
+		Packages: found.packages, Selection: request.Selection, IgnoreCalls: request.IgnoreCalls, Shards: request.Shards,
+		SkipTests: request.SkipTests, Settings: request.Sandbox, Tests: map[string]bool{}, TestArgs: s.options().testArguments(),
+	}
+	targets := slices.Clone(found.holders)
+	for _, test := range found.tests {
+		if test.obstacle == "" {
+			targets, wanted.Tests[strings.TrimPrefix(test.label, "//")] = append(targets, test.label), false
+		}
+	}
+	slices.Sort(targets)
+	if targets = slices.Compact(targets); len(targets) == 0 {
+		return nil, nil
+	}
+	for {
+		files, err := writeRequest(request.Root, wanted, found.scope)
+		if err != nil {
+			return nil, err
+		}
+		all, err := s.build(ctx, request.Root, targets, s.aspectFlags(request)...)
+		if err := errors.Join(err, files.checkUnchanged()); err != nil {
+			return nil, err
+		}
+		// Only a test that fails needs its plain binary, to show whether the switches are to blame.
+		outputs, again := all.outputs(), false
+		for test, withPlain := range wanted.Tests {
+			fails, err := action.MergeOf(outputs["//"+test]).HasFailingTest()
+			if err != nil {
+				return nil, err
+			}
+			if fails && !withPlain {
+				wanted.Tests[test], again = true, true
+			}
+		}
+		if !again {
+			return outputs, nil
+		}
+	}
+}
 
-// Judge applies the aspect, and returns the catalogues and results that it built.
-func Judge(ctx context.Context, bazel buildsystem.Program, request buildsystem.Request) ([]string, error) {
-	packages, err := packagesOf(ctx, bazel, request.Patterns)
-	if err != nil {
-		return nil, err
-	}
-	inputs, flags, err := writeRequest(request, packages)
-	if err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp("", "mutcone-bazel")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	events := filepath.Join(scratch, "events.json")
-
-	variants := "lean"
+// aspectFlags holds no option that belongs to a configuration, so Bazel keeps its analysis.
+func (s *session) aspectFlags(request buildsystem.Request) []string {
+	variants, mutate := "lean", "linked"
 	if request.AllVariants {
 		variants = "all"
 	}
-	// `bazel build` would ignore the test lines of .bazelrc, such as --test_env. So this is `bazel test`
-	// with a filter that only the placeholder passes.
-	_, err = bazel.Lines(ctx, slices.Concat(
-		[]string{"test", "--remote_download_outputs=toplevel", "--show_result=0"},
-		request.Flags,
-		flags,
-		[]string{
-			"--aspects=@rules_mutcone//rules:defs.bzl%mutcone_aspect", "--aspects_parameters=variants=" + variants, "--output_groups=mutcone",
-			"--test_tag_filters=mutcone-placeholder", "--nobuild_tests_only", "--test_summary=none", "--test_output=errors",
-			"--norun_validations", "--build_event_json_file=" + events, "--",
-		},
-		targets(request),
-		[]string{"@rules_mutcone//rules/private:placeholder"},
-	)...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != exitNoTests) {
-		return nil, explain(err, request.Root)
+	if request.Tests == buildsystem.OwnTests {
+		mutate = "own"
 	}
-	for path, want := range inputs {
-		if got, err := os.ReadFile(path); err != nil || !bytes.Equal(got, want) {
-			return nil, fmt.Errorf("%s changed during the build; run one 'mutcone bazel' at a time in a workspace", path)
-		}
+	// The user's own output groups, such as a linter's, are no part of this build.
+	var groups []string
+	for _, group := range commaList(strings.Join(s.options().values("output_groups"), ",")) {
+		groups = append(groups, "-"+strings.TrimLeft(group, "+-"))
 	}
-	return readOutputs(events)
+	return []string{
+		"--aspects=@rules_mutcone//rules:defs.bzl%" + aspectName, "--aspects_parameters=variants=" + variants, "--aspects_parameters=mutate=" + mutate,
+		"--output_groups=" + strings.Join(append(groups, outputGroup), ","), `--remote_download_regex=.*\.mutcone.*\.(catalogue|result)\.pb`,
+		"--skip_incompatible_explicit_targets", "--nobuild_tests_only", "--norun_validations", "--show_result=0",
+	}
 }
 
-// targets puts the tests last, since a negative pattern takes back what came before it.
-func targets(request buildsystem.Request) []string {
-	if slices.Equal(request.Targets(), request.TestTargets()) {
-		return request.Targets()
-	}
-	return slices.Concat(request.Targets(), request.TestTargets())
-}
-
-// packagesOf returns the Bazel packages that patterns match, or nil for no patterns.
-func packagesOf(ctx context.Context, bazel buildsystem.Program, patterns []string) ([]string, error) {
-	if len(patterns) == 0 {
-		return nil, nil
-	}
-	expression := "set()"
-	for _, pattern := range patterns {
-		operator := " + "
-		if rest, negative := strings.CutPrefix(pattern, "-"); negative {
-			operator, pattern = " - ", rest
-		}
-		if strings.Contains(pattern, `"`) {
-			return nil, fmt.Errorf("the pattern %s holds a quotation mark", pattern)
-		}
-		expression += operator + `"` + pattern + `"`
-	}
-	labels, err := bazel.Lines(ctx, "query", "--output=label", "--noshow_progress", expression)
-	if err != nil {
-		return nil, err
-	}
-	packages := []string{}
-	for _, label := range labels {
-		name, _, _ := strings.Cut(strings.TrimPrefix(label, "//"), ":")
-		packages = append(packages, name)
-	}
-	slices.Sort(packages)
-	return slices.Compact(packages), nil
-}
-
-// writeRequest returns the files that it wrote, and the flags that name them. The names are the same in
-// every run, since a new --repo_env makes Bazel check each repository again.
-func writeRequest(request buildsystem.Request, packages []string) (files map[string][]byte, flags []string, err error) {
-	const settingsFile, scopeFile = ".mutcone/bazel/settings.json", ".mutcone/bazel/scope.json"
-	at := func(name string) string { return filepath.Join(request.Root, filepath.FromSlash(name)) }
-	files = map[string][]byte{}
-	flags = []string{"--repo_env=MUTCONE_SETTINGS=" + settingsFile, "--repo_env=MUTCONE_SCOPE="}
-
-	ownTests := request.Tests == buildsystem.OwnTests
-	files[at(settingsFile)], err = json.Marshal(settings{packages, request.Selection, request.IgnoreCalls, ownTests, request.Shards, request.SkipTests, request.Sandbox})
-	if err == nil && request.Scope != nil {
-		flags[1] += scopeFile
-		files[at(scopeFile)], err = protojson.Marshal(request.Scope)
-	}
-	if err := errors.Join(err, store.MakeDir(filepath.Dir(at(settingsFile)))); err != nil {
-		return nil, nil, err
-	}
-	for path, content := range files {
-		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+// leftOut names each test that depends on a mutated file, and did not get its mutants.
+func leftOut(tests []candidate, outputs map[string][]string, prefix string) (all []action.LeftOut, err error) {
+	catalogues := map[string][]string{} // the files that each holds
+	for _, test := range tests {
+		why := test.obstacle
+		built, ok := outputs[test.label]
+		switch {
+		case why != "":
+		case !ok:
+			why = "Bazel skipped it, as it does on a platform that a test does not suit"
+		case test.files == nil:
 			continue
+		default:
+			why = "it does not link this code, and has no go_binary of it among its data"
+			judged := map[string]bool{}
+			for _, catalogue := range action.MergeOf(built).Catalogues {
+				if _, known := catalogues[catalogue]; !known {
+					if catalogues[catalogue], err = action.FilesOf(catalogue); err != nil {
+						return nil, err
+					}
+				}
+				for _, file := range catalogues[catalogue] {
+					judged[file] = true
+				}
+			}
+			test.files = slices.DeleteFunc(test.files, func(file string) bool { return judged[file] })
 		}
-		if err := os.WriteFile(path, content, 0o666); err != nil {
-			return nil, nil, err
+		for i, file := range test.files {
+			test.files[i] = prefix + file
 		}
+		all = append(all, action.LeftOut{Label: test.label, Why: why, Folder: path.Clean(prefix + packageOf(test.label)), Files: test.files})
 	}
-	return files, flags, nil
+	return all, nil
 }
 
 // explain adds the likely remedy to a failed build.

@@ -9,6 +9,9 @@ var (
 	workspaceFiles = []string{"WORKSPACE.bazel", "WORKSPACE"}
 )
 
+// What a package's file may be called, the preferred name first.
+var buildFiles = []string{"BUILD.bazel", "BUILD"}
+
 // FindWorkspace returns the root of the workspace that holds dir.
 func FindWorkspace(dir string) (string, error) {
 	return buildsystem.FindRoot(dir, append([]string{moduleFile}, workspaceFiles...)...)

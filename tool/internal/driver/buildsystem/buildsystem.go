@@ -21,11 +21,13 @@ import (
 
 // Request says what a build system is to mutate.
 type Request struct {
-	Root     string    // of the build system's workspace
-	Patterns []string  // the targets to mutate; none means all
-	Tests    string    // whose tests may kill: "", "own" or a target pattern
-	Flags    []string  // for the build
-	Scope    *pb.Scope // nil means every line
+	Root     string   // of the build system's workspace
+	Patterns []string // the targets to mutate; none means all
+	Tests    string   // whose tests may kill: "", "own" or a target pattern
+	Labels   []string // if not nil, only the tests among these targets may kill
+	Flags    []string // for the build
+	// Scope waits for the lines to mutate, so that a driver can do other work first. Nil lines mean every line.
+	Scope func() (*pb.Scope, error)
 
 	action.Planting
 	Selection action.Selection
@@ -34,6 +36,18 @@ type Request struct {
 	SkipTests []string
 	Sandbox   sandbox.Settings
 }
+
+// Outcome is what a build system made of a Request.
+type Outcome struct {
+	Files   []string // catalogues and results
+	LeftOut []action.LeftOut
+	Notes   []*pb.Note
+}
+
+// UsageError is a fault in a Request.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
 
 // OwnTests is the value of Request.Tests that keeps each package to its own tests.
 const OwnTests = "own"
@@ -61,6 +75,18 @@ func (r Request) TestTargets() []string {
 // InWorkspace turns a path from the repository root into one from Root.
 func (r Request) InWorkspace(name string) (rest string, inside bool) {
 	return strings.CutPrefix(name, r.Selection.Prefix)
+}
+
+// FilesOf returns those files of a scope that are in the workspace, from Root.
+func (r Request) FilesOf(scope *pb.Scope) (files []string) {
+	for _, pkg := range scope.GetPackages() {
+		for _, file := range pkg.Files {
+			if name, inside := r.InWorkspace(file.Path); inside {
+				files = append(files, name)
+			}
+		}
+	}
+	return files
 }
 
 // Names reports whether the patterns take in the folder of a file, given from the repository root. from is the folder
@@ -121,6 +147,15 @@ type Program struct {
 
 // Lines runs the program and returns the lines that it prints.
 func (p Program) Lines(ctx context.Context, args ...string) ([]string, error) {
+	out, err := p.Output(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), nil
+}
+
+// Output runs the program and returns what it prints, even if it fails.
+func (p Program) Output(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, p.Name, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), p.Stderr
 	// An interrupt lets it stop its actions; a kill would leave them running.
@@ -128,9 +163,10 @@ func (p Program) Lines(ctx context.Context, args ...string) ([]string, error) {
 	cmd.WaitDelay = 30 * time.Second
 	out, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, fmt.Errorf("%s is not on PATH; install it, or name it with --program", p.Name)
+		return nil, fmt.Errorf("%s is not on PATH; install it, or set the program in mutcone.yaml or with --program", p.Name)
 	} else if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", p.Name, args[0], err)
+		command := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+		return out, fmt.Errorf("%s %s: %w", p.Name, args[command], err)
 	}
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), nil
+	return out, nil
 }

@@ -20,36 +20,50 @@ func FindRepository(dir string) (string, error) {
 }
 
 // Judge builds with mutcone on, and returns the catalogues and results.
-func Judge(ctx context.Context, plz buildsystem.Program, request buildsystem.Request) ([]string, error) {
-	flags, err := overrides(request)
+func Judge(ctx context.Context, plz buildsystem.Program, request buildsystem.Request) (*buildsystem.Outcome, error) {
+	scope, err := request.Scope()
 	if err != nil {
 		return nil, err
 	}
-	call := func(command string, args ...string) ([]string, error) {
+	flags, err := overrides(request, scope)
+	if err != nil {
+		return nil, err
+	}
+	call := func(command string, stdin []string, args ...string) ([]string, error) {
+		plz.Stdin = strings.Join(stdin, "\n")
 		return plz.Lines(ctx, slices.Concat(strings.Fields(command), flags, request.Flags, args)...)
 	}
-	catalogues, err := call("query alltargets --include mutcone_catalogue", request.Targets()...)
+	outcome := &buildsystem.Outcome{}
+	if scope == nil { // In a diff run, the account of the changed lines names such code.
+		if outcome.Notes, err = unwrappedLibraries(call, request); err != nil {
+			return nil, err
+		}
+	}
+	catalogues, err := call("query alltargets --include mutcone_catalogue", nil, request.Targets()...)
 	if err != nil || len(catalogues) == 0 {
+		return outcome, err
+	}
+	results, err := call("query alltargets --include mutcone_result --exclude manual", nil, request.TestTargets()...)
+	if err != nil {
 		return nil, err
 	}
-	results, err := call("query alltargets --include mutcone_result --exclude manual", request.TestTargets()...)
-	if err != nil {
+	if outcome.LeftOut, err = unusedTests(call, request, catalogues, results); err != nil {
 		return nil, err
 	}
 
-	plz.Stdin = strings.Join(slices.Concat(catalogues, results), "\n")
-	if _, err := call("build", "-"); err != nil {
+	targets := slices.Concat(catalogues, results)
+	if _, err := call("build", targets, "-"); err != nil {
 		return nil, err
 	}
-	files, err := call("query output", "-")
-	for i, file := range files {
-		files[i] = filepath.Join(request.Root, file)
+	outcome.Files, err = call("query output", targets, "-")
+	for i, file := range outcome.Files {
+		outcome.Files[i] = filepath.Join(request.Root, file)
 	}
-	return files, err
+	return outcome, err
 }
 
 // overrides gives each file's scope a key of its own, so that a rule's hash takes in only its own slice.
-func overrides(request buildsystem.Request) ([]string, error) {
+func overrides(request buildsystem.Request, scope *pb.Scope) ([]string, error) {
 	type slice = map[string]action.JSON[*pb.FileScope]
 	values := map[string]any{
 		"rewrite": request.Planting,
@@ -57,7 +71,7 @@ func overrides(request buildsystem.Request) ([]string, error) {
 			Selection: request.Selection, OwnTests: request.Tests == buildsystem.OwnTests, SkipTests: request.SkipTests, Settings: request.Sandbox,
 		},
 	}
-	for _, pkg := range request.Scope.GetPackages() {
+	for _, pkg := range scope.GetPackages() {
 		for _, file := range pkg.Files {
 			path, inside := request.InWorkspace(file.Path)
 			if !inside {
@@ -76,7 +90,7 @@ func overrides(request buildsystem.Request) ([]string, error) {
 	}
 
 	flags := []string{"-o", "buildconfig.mutcone:on"}
-	if request.Scope != nil {
+	if scope != nil {
 		flags = append(flags, "-o", "buildconfig.mutcone-diff:on")
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {

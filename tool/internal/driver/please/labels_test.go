@@ -1,4 +1,4 @@
-package buildsystem
+package please
 
 import (
 	"os"
@@ -20,11 +20,22 @@ func TestTestLabels(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(root, "BUILD"), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := TestLabels(root, "no/build/file", "BUILD"); err != nil || strings.Join(got, " ") != want {
+		if got, err := TestLabels(root, "no/build/file"); err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%q gives %v, %v; want %s", content, got, err, want)
 		}
 	}
-	if got, err := TestLabels(t.TempDir(), "a", "BUILD"); err == nil {
+	if got, err := TestLabels(t.TempDir(), "a"); err == nil {
 		t.Errorf("without any build file: %v", got)
+	}
+}
+
+func TestFilterUsesThePluginsNames(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"^(ExampleFree|ExampleCart_Add|TestA)$": "Free Cart_Add TestA",
+		"^(Example|TestA)$":                     "",
+	} {
+		if got := strings.Join(TestFilter(pattern), " "); got != want {
+			t.Errorf("%s gives %q, want %q", pattern, got, want)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-package buildsystem
+package please
 
 import (
 	"fmt"
@@ -6,24 +6,26 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bazelbuild/buildtools/build"
+
+	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
 )
 
 var (
 	testKinds = []string{"go_test", "cgo_test", "mutcone_go_test"}
 	// Calls that are known to declare no Go test.
 	otherKinds = []string{
-		"exports_files", "filegroup", "gazelle", "genrule", "go_binary", "go_library", "go_proto_library", "licenses",
-		"mutcone_go_library", "mutcone_test", "package", "proto_library", "subinclude",
+		"filegroup", "genrule", "go_binary", "go_library", "mutcone_go_library", "mutcone_test", "package", "proto_library", "subinclude",
 	}
 )
 
 // TestLabels returns the labels of the Go tests in dir, a slash-separated path below root. It only reads the build
-// file, which has one of the names, so where that does more than declare plain rules it answers with all of its targets.
-func TestLabels(root, dir string, names ...string) ([]string, error) {
+// file, so where that does more than declare plain rules it answers with all of its targets.
+func TestLabels(root, dir string) ([]string, error) {
 	for pkg := dir; ; pkg = path.Dir(pkg) {
-		if file := FirstFile(filepath.Join(root, filepath.FromSlash(pkg)), names...); file != "" {
+		if file := buildsystem.FirstFile(filepath.Join(root, filepath.FromSlash(pkg)), "BUILD", "BUILD.plz"); file != "" {
 			content, err := os.ReadFile(file)
 			if err != nil {
 				return nil, err
@@ -40,6 +42,18 @@ func TestLabels(root, dir string, names ...string) ([]string, error) {
 	}
 }
 
+// TestFilter turns a pattern such as ^(TestA|ExampleB)$ into arguments of plz test. Please hands them to a shell
+// unquoted, so they are plain names. The go-rules plugin names an example without the word Example.
+func TestFilter(pattern string) []string {
+	names := strings.Split(strings.Trim(pattern, "^()$"), "|")
+	for i, name := range names {
+		if names[i] = strings.TrimPrefix(name, "Example"); name == "Example" {
+			return nil // Only running all of them runs the one whose name is empty.
+		}
+	}
+	return names
+}
+
 func testNames(content []byte) []string {
 	all := []string{"all"}
 	file, err := build.ParseBuild("BUILD", content)
@@ -53,9 +67,9 @@ func testNames(content []byte) []string {
 		case *build.CallExpr:
 			switch rule := file.Rule(statement); {
 			case slices.Contains(otherKinds, rule.Kind()):
-			// A wildcard leaves out tests that are tagged manual or do not suit the platform. Naming them would not.
+			// A wildcard leaves out tests that are labelled manual. Naming them would not.
 			case !slices.Contains(testKinds, rule.Kind()), rule.ExplicitName() == "",
-				rule.Attr("tags") != nil, rule.Attr("labels") != nil, rule.Attr("target_compatible_with") != nil:
+				rule.Attr("tags") != nil, rule.Attr("labels") != nil:
 				return all
 			default:
 				names = append(names, rule.ExplicitName())
