@@ -17,7 +17,7 @@ var marks = regexp.MustCompile(`«(\S+) (\w+)\|([^«»|]*)\|([^«»]*)»`)
 
 // fileOf makes a function of a body with marks. The fates are killed, uncovered, survived, same (never differed), differed and lost.
 func fileOf(body string) *pb.File {
-	file, text := &pb.File{Path: "p/f.go", ImportPath: "m/p"}, "package p\nfunc F() {\n"+body+"\n}\n"
+	file, text := &pb.File{Path: "p/f.go", ImportPath: "m/p"}, "package p\nfunc F() {\nstart(); start()\n"+body+"\n}\n"
 	for at := marks.FindStringSubmatchIndex(text); at != nil; at = marks.FindStringSubmatchIndex(text) {
 		part := func(i int) string { return text[at[2*i]:at[2*i+1]] }
 		m := &pb.Mutant{Id: fmt.Sprint(len(file.Mutants)), Mutator: part(1), Function: "F", Replacement: part(4), Verdict: map[string]*pb.Verdict{
@@ -90,6 +90,16 @@ func TestGapsAndKinds(t *testing.T) {
 		"list(client, «numbers survived|10|11»)":                                      "tuned number: numbers of 1",
 		"if err == nil {\n} else {\n«statement uncovered|tell(err)|»\n}":              "error passed on: statement of 1",
 		"switch {\ncase err != nil:\nreturn «error uncovered|err|nil»\n}":             "error passed on: error of 1",
+		"f := func() { «statement uncovered|g(x)|» }":                                 "plain statement: statement of 1",
+		"f := func() { «statement uncovered|g(x + 1)|» }":                             "untested code: statement of 1",
+		"«statement uncovered|a.text = 0|»":                                           "plain statement: statement of 1",
+		"if ok {\n«statement uncovered|a.text = 0|»\n}":                               "untested code: statement of 1",
+		"«statement survived|err = closeErr|»":                                        "error passed on: statement of 1",
+		"width(-«numbers survived|1|2»)":                                              "tuned number: numbers of 1",
+		"return «return same|T{a: false}|T{}»":                                        "write of the same value: return of 1",
+		"return «return differed|func() {\n«statement uncovered|g(x + 1)|»\n}|nil»":   "untested code: statement of 2",
+		"switch {\ncase a >= n && b:\ncase a «comparison same|<|<=» n:\n}":            "short cut: comparison of 1",
+		"switch {\ncase a >= m && b:\ncase a «comparison same|<|<=» n:\n}":            "boundary: comparison of 1",
 		"x, _ = strconv.ParseInt(s, 10, «numbers survived|64|65»)":                    "tuned number: numbers of 1",
 	} {
 		if got := summary(All(fileOf(body))); got != want {

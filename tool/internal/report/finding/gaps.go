@@ -97,6 +97,12 @@ func (s *site) standsFor(sites []*site) []*site {
 	}
 	b, decides := s.decides()
 	if !decides {
+		// A function literal that never runs is why it can be dropped.
+		inside := startingIn(sites, s.Start, s.End)
+		if i := slices.IndexFunc(inside, func(o *site) bool { return o.status() == pb.Status_NOT_COVERED }); i >= 0 && s.Mutator == "return" {
+			s.follows = true
+			return inside[i : i+1]
+		}
 		return survivorsIn(s.Start, s.End)
 	}
 	value, forces := s.forces()

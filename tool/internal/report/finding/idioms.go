@@ -90,6 +90,67 @@ func checksError(cond ast.Expr) bool {
 	})
 }
 
+// checksSuccess recognises err == nil, alone or as a part of a condition.
+func checksSuccess(cond ast.Expr) bool {
+	return slices.ContainsFunc(operands(cond), func(e ast.Expr) bool {
+		test, ok := e.(*ast.BinaryExpr)
+		return ok && test.Op == token.EQL && checksError(e)
+	})
+}
+
+// handsErrorOver recognises err = closeErr.
+func handsErrorOver(s ast.Stmt) bool {
+	set, ok := s.(*ast.AssignStmt)
+	return ok && !slices.ContainsFunc(slices.Concat(set.Lhs, set.Rhs), func(e ast.Expr) bool {
+		id, ok := e.(*ast.Ident)
+		return !ok || !names().err.MatchString(id.Name)
+	})
+}
+
+// isConstant recognises a literal, and a composite literal of those.
+func isConstant(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.BasicLit:
+		return true
+	case *ast.KeyValueExpr:
+		return isConstant(e.Value)
+	case *ast.CompositeLit:
+		return !slices.ContainsFunc(e.Elts, func(e ast.Expr) bool { return !isConstant(e) })
+	case *ast.Ident:
+		return slices.Contains([]string{"true", "false", "nil"}, e.Name)
+	}
+	return false
+}
+
+func setsConstant(s ast.Stmt) bool {
+	set, ok := s.(*ast.AssignStmt)
+	return ok && len(set.Rhs) == 1 && isConstant(set.Rhs[0])
+}
+
+// isSetting recognises an assignment of a constant or a name.
+func isSetting(s ast.Stmt) bool {
+	set, ok := s.(*ast.AssignStmt)
+	if !ok {
+		return false
+	}
+	_, named := set.Rhs[0].(*ast.Ident)
+	return named || setsConstant(s)
+}
+
+// onlyPasses reports whether a simple statement makes one call or one composite value, and computes nothing else.
+func onlyPasses(s ast.Stmt) bool {
+	calls := 0
+	for n := range ast.Preorder(s) {
+		switch n.(type) {
+		case *ast.CallExpr, *ast.CompositeLit:
+			calls++
+		case *ast.BinaryExpr, *ast.BlockStmt, *ast.IndexExpr, *ast.SliceExpr:
+			return false
+		}
+	}
+	return calls == 1
+}
+
 // isEmptinessTest recognises len(x) > 0, len(x) < 1, x != "" and their like.
 func isEmptinessTest(cond ast.Expr) bool {
 	e, ok := ast.Unparen(cond).(*ast.BinaryExpr)

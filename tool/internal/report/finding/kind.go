@@ -32,6 +32,7 @@ const (
 	Tuning
 	CleanUp
 	Logging
+	TestHelper
 	PlainStatement
 )
 
@@ -39,7 +40,7 @@ var kindNames = [...]string{
 	Undecided: "undecided mutant", LostKill: "lost kill", DroppedEffect: "dropped effect or error", Untested: "untested code",
 	Unreliable: "unreliable test", Boundary: "boundary", MissingCase: "missing case", UncheckedValue: "unchecked value",
 	ShortCut: "short cut", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
-	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging", PlainStatement: "plain statement",
+	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging", TestHelper: "test helper", PlainStatement: "plain statement",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -56,6 +57,8 @@ func (s *site) classify() Kind {
 		return LostKill
 	case s.onlyLogs():
 		return Logging
+	case s.isInTestHelper():
+		return TestHelper
 	case s.isSignOnly():
 		return Tuning
 	case s.status() == pb.Status_FLAKY:
@@ -98,7 +101,8 @@ func (s *site) classifyUncovered() Kind {
 	if around := s.around(); len(around) > 0 && isPrecaution(around[0]) {
 		return Precaution
 	}
-	if _, returns := innermost[ast.Stmt](s).(*ast.ReturnStmt); s.Mutator == account.ProbeMutator && !returns {
+	statement := innermost[ast.Stmt](s)
+	if _, returns := statement.(*ast.ReturnStmt); s.Mutator == account.ProbeMutator && !returns || s.isInForwarder() || s.isFirstValue(statement) {
 		return PlainStatement
 	}
 	return Untested
@@ -107,6 +111,8 @@ func (s *site) classifyUncovered() Kind {
 func (s *site) classifyCondition(b branch) Kind {
 	value, forces := s.forces()
 	switch {
+	case checksSuccess(b.cond) && forces && value:
+		return PassedOn
 	case forces && value && s.differed() && leaves(b.body):
 		return DroppedEffect // nothing checks the code after it
 	case checksError(b.cond) && (leaves(b.body) || s.neverDiffered()):
@@ -131,6 +137,10 @@ func (s *site) classifyRemoval() Kind {
 		return SameWrite
 	case cleansUp(statement):
 		return CleanUp
+	case handsErrorOver(statement):
+		return PassedOn
+	case s.Function == "init" && len(s.around()) == 0 && isSetting(statement):
+		return Tuning
 	}
 	return DroppedEffect
 }
@@ -139,6 +149,8 @@ func (s *site) classifyResult() Kind {
 	switch r := innermost[*ast.ReturnStmt](s); {
 	case s.Mutator == "error" && s.neverDiffered(), s.Mutator == "return" && r != nil && s.isBesideError(r):
 		return PassedOn
+	case s.neverDiffered() && r != nil && !slices.ContainsFunc(r.Results, func(e ast.Expr) bool { return !isConstant(e) }):
+		return SameWrite
 	case s.neverDiffered():
 		return MissingCase
 	}
@@ -176,7 +188,7 @@ func (s *site) classifyOperation() Kind {
 		return MissingCase
 	case e != nil && isEmptinessTest(e) && (s.Mutator == "numbers" || s.movesBoundary()):
 		return Emptiness
-	case s.movesBoundary() && s.differed():
+	case s.movesBoundary() && (s.differed() || s.repeatsComparison()):
 		return ShortCut // both ways give the same at the boundary, as in a maximum
 	case s.movesBoundary(), e != nil && s.Mutator == "numbers":
 		return Boundary
@@ -191,42 +203,4 @@ func (s *site) movesBoundary() bool {
 	e := s.comparison()
 	twins := map[token.Token]string{token.LSS: "<=", token.LEQ: "<", token.GTR: ">=", token.GEQ: ">"}
 	return s.Mutator == "comparison" && e != nil && twins[e.Op] == strings.TrimSpace(s.Replacement)
-}
-
-// isChosenAmount recognises a number above 2 that is passed or stored as it is, such as a page size. A test could only repeat it.
-func (s *site) isChosenAmount() bool {
-	literal := innermost[*ast.BasicLit](s)
-	if literal == nil || slices.Contains([]string{"0", "1", "2"}, literal.Value) {
-		return false
-	}
-	switch s.parentOf(literal).(type) {
-	case *ast.CallExpr, *ast.KeyValueExpr:
-		return true
-	}
-	return false
-}
-
-// isSignOnly reports whether the mutant changes the -1 or 1 that a comparison function returns, and sorting cannot tell.
-func (s *site) isSignOnly() bool {
-	r := innermost[*ast.ReturnStmt](s)
-	if r == nil || len(r.Results) != 1 || s.status() != pb.Status_SURVIVED || !names().compares.MatchString(s.Function) && !s.isInSortFunction() {
-		return false
-	}
-	result := s.text(r.Results[0])
-	return s.Mutator == "numbers" && (result == "1" || result == "-1") || s.Mutator == "return" && result == "1"
-}
-
-func (s *site) isInSortFunction() bool {
-	return slices.ContainsFunc(s.path, func(n ast.Node) bool {
-		call, ok := n.(*ast.CallExpr)
-		return ok && strings.HasPrefix(nameOf(call), "slices.Sort")
-	})
-}
-
-// onlyLogs reports whether the mutant is in a call that looks like logging, or decides only whether one is made.
-func (s *site) onlyLogs() bool {
-	if b, ok := s.decides(); ok {
-		return !b.hasElse() && len(b.body) > 0 && !slices.ContainsFunc(b.body, func(statement ast.Stmt) bool { return !logs(statement) })
-	}
-	return logs(innermost[ast.Stmt](s))
 }
