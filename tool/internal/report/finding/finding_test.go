@@ -113,11 +113,11 @@ func TestHints(t *testing.T) {
 		"return a «logical survived|&&|or» b":                       "only one of `a` and `b` holds",
 		"return n «comparison same|<|<=» lo":                        "`n` equals `lo`",
 		"return n «comparison differed|<|<=» lo":                    "A test has `n` equal to `lo`",
-		"return n < «numbers survived|3|4»":                         "`n` is 3,",
-		"return n > «numbers survived|3|4»":                         "`n` is 4,",
-		"return «numbers survived|3|4» < n":                         "`n` is 4,",
-		"return n >= «numbers survived|3|2»":                        "`n` is 2,",
-		"return n == «numbers survived|3|4»":                        "`n` is 3 or 4,",
+		"return n < «numbers survived|3|4»":                         "`n` is 3.",
+		"return n > «numbers survived|3|4»":                         "`n` is 4.",
+		"return «numbers survived|3|4» < n":                         "`n` is 4.",
+		"return n >= «numbers survived|3|2»":                        "`n` is 2.",
+		"return n == «numbers survived|3|4»":                        "`n` is 3 or 4.",
 		"return n < «numbers survived|3.5|4.5»":                     "the two differ",
 		"if «branch same|ok|true» {\n}":                             "`ok` is false",
 		"if ok {\n«statement uncovered|g()|»\n}":                    "`ok` is true",
@@ -129,6 +129,16 @@ func TestHints(t *testing.T) {
 	} {
 		if got := All(fileOf(body))[0].Hint; !strings.Contains(got, want) {
 			t.Errorf("%s: %q lacks %q", body, got, want)
+		}
+	}
+}
+
+func TestAHintAsksForNoCaseThatATestHas(t *testing.T) {
+	for seen, want := range map[float64]string{4: "The two versions differ only where `n` is 0x4.", 9: "Add a case in which `n` is 0x4,"} {
+		file := fileOf("return n > «numbers differed|0x3|0x4»")
+		file.Mutants[0].Verdict.Compared = &pb.Compared{Greater: true, Pairs: []*pb.Pair{{Left: seen, Right: 3}}}
+		if got := All(file)[0].Hint; !strings.HasPrefix(got, want) {
+			t.Errorf("after %v: %s", seen, got)
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"math/big"
+	"slices"
 	"strings"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -20,16 +22,17 @@ func (s *site) hint() string {
 		return "Only tests that also fail on their own noticed: make them reliable."
 	case pb.Status_NOT_COVERED:
 		if reason != "" {
-			return "No test ran this code. " + reason
+			return strings.TrimSpace("No test ran this code. " + strings.TrimSuffix(reason, ".") + ". " + s.wayIn())
 		}
-		return s.uncoveredHint()
+		return "No test runs this code. " + cmp.Or(s.wayIn(), "Add a test that does, and check the result.")
 	default:
 		return s.survivorHint()
 	}
 }
 
-func (s *site) uncoveredHint() string {
-	const add = "No test runs this code. Add a case in which `%s` is %t, and check what it does."
+// wayIn says which case would run uncovered code, or is empty.
+func (s *site) wayIn() string {
+	const add = "Add a case in which `%s` is %t, and check what it does."
 	// Only for the first statement of a branch is its condition sure to be what is lacking.
 	statement := innermost[ast.Stmt](s)
 	outer := s.parentOf(statement)
@@ -43,10 +46,10 @@ func (s *site) uncoveredHint() string {
 		}
 	case *ast.CaseClause:
 		if len(outer.Body) > 0 && outer.Body[0] == statement {
-			return fmt.Sprintf("No test runs this code. Add a test that reaches `%s`, and check what it does.", s.between(offset(outer.Pos()), offset(outer.Colon)))
+			return fmt.Sprintf("Add a test that reaches `%s`, and check what it does.", s.between(offset(outer.Pos()), offset(outer.Colon)))
 		}
 	}
-	return "No test runs this code. Add a test that does, and check the result."
+	return ""
 }
 
 func (s *site) survivorHint() string {
@@ -62,11 +65,7 @@ func (s *site) survivorHint() string {
 	case s.movesBoundary():
 		return fmt.Sprintf("Add a case in which `%s` equals `%s`, and check the result.", s.text(e.X), s.text(e.Y))
 	case s.Mutator == "numbers" && e != nil && s.isOperandOf(e) && s.tellingValue(e) != "":
-		other := e.X
-		if s.within(e.X.Pos(), e.X.End()) {
-			other = e.Y
-		}
-		return fmt.Sprintf("Add a case in which `%s` is %s, and check the result.", s.text(other), s.tellingValue(e))
+		return s.limitHint(e)
 	case s.Mutator == "case-value":
 		return fmt.Sprintf("Add a case for `%s`, and check the result.", strings.Trim(original, ", "))
 	case s.Mutator == "loop" && strings.HasPrefix(original, "continue"):
@@ -103,6 +102,22 @@ func (s *site) conditionHint(cond string, forced bool) string {
 		return fmt.Sprintf("The tests pass if this branch is always taken. Check the result, in a case in which `%s` is false and that matters.", cond)
 	}
 	return fmt.Sprintf("The tests pass if this branch is never taken. Check what it does, in a case in which `%s` is true and that matters.", cond)
+}
+
+// limitHint asks for a new case only if the values show that no test has it.
+func (s *site) limitHint(e *ast.BinaryExpr) string {
+	other, seenOf := e.X, (*pb.Pair).GetLeft
+	if s.within(e.X.Pos(), e.X.End()) {
+		other, seenOf = e.Y, (*pb.Pair).GetRight
+	}
+	telling, pairs := s.tellingValue(e), s.Verdict.GetCompared().GetPairs()
+	tested := slices.ContainsFunc(pairs, func(p *pb.Pair) bool {
+		return slices.ContainsFunc(strings.Split(telling, " or "), func(value string) bool { return integer(value).String() == number(seenOf(p)) })
+	})
+	if len(pairs) > 0 && !tested {
+		return fmt.Sprintf("Add a case in which `%s` is %s, and check the result.", s.text(other), telling)
+	}
+	return fmt.Sprintf("The two versions differ only where `%s` is %s. Check the result, in a case in which that matters.", s.text(other), telling)
 }
 
 func (s *site) isOperandOf(e *ast.BinaryExpr) bool {

@@ -33,6 +33,7 @@ func NewLocator(checkout fs.FS) *Locator { return &Locator{checkout, map[string]
 // Nearest returns the test that is the best one to extend or copy for a finding. It may find none.
 func (l *Locator) Nearest(f *Finding) (best Test, ok bool) {
 	function := lastName(f.Lead.Function)
+	receiver, _, _ := strings.Cut(f.Lead.Function, ".") // or the function itself
 	ran := func(t Test) bool {
 		return slices.ContainsFunc(f.nearby, func(r *pb.Test) bool { return r.GetPackage() == t.Package && r.GetName() == t.Name })
 	}
@@ -46,7 +47,7 @@ func (l *Locator) Nearest(f *Finding) (best Test, ok bool) {
 			t.Package == f.File.ImportPath && ran(t),
 			ran(t),
 			t.Package == f.File.ImportPath && strings.Contains(strings.ToLower(t.Name), strings.ToLower(function)) && (ran(t) || len(function) > 3),
-			t.uses[function],
+			t.uses[function] && (ran(t) || t.uses[receiver]),
 			t.Name == f.Lead.BaseKiller.GetName() && t.Package == f.Lead.BaseKiller.GetPackage(),
 		} {
 			if holds {

@@ -69,7 +69,7 @@ func (s *site) within(from, to token.Pos) bool { return offset(from) <= s.Start 
 func (s *site) text(n ast.Node) string { return s.between(offset(n.Pos()), offset(n.End())) }
 
 func (s *site) between(from, to uint32) string {
-	const most = 60
+	const most = 100
 	text := strings.Join(strings.Fields(strings.ToValidUTF8(string(s.source[from:min(to, from+10*most)]), "")), " ")
 	if utf8.RuneCountInString(text) > most {
 		return string([]rune(text)[:most-1]) + "…"

@@ -28,6 +28,9 @@ func (s *site) values() string {
 func (s *site) compared(seen *pb.Compared, e *ast.BinaryExpr) string {
 	left, right := s.text(e.X), s.text(e.Y)
 	relation, preposition := relationOf(seen, e.Op)
+	if s.Mutator == "numbers" && seen.Equal {
+		relation = "" // What is lacking is a value beside the literal.
+	}
 	if len(seen.Pairs) == 0 {
 		if relation == "" {
 			return ""
