@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,8 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/repo/git"
+	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
+	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/report/accept"
 	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
@@ -63,7 +66,7 @@ func newRunCommand() *cobra.Command {
 }
 
 func (p *project) run(outer context.Context, cmd *cobra.Command, args, testFlags []string) error {
-	ctx, cancel, budget, err := p.withBudget(outer)
+	ctx, cancel, budget, err := p.withBudget(gocmd.RememberEnv(outer))
 	if err != nil {
 		return err
 	}
@@ -135,6 +138,9 @@ type goRun struct {
 // startRun works out what to test. Only a diff run needs git.
 func (p *project) startRun(ctx context.Context, args, testFlags []string, budget *gotool.Budget) (r *goRun, err error) {
 	r = &goRun{project: p, built: map[string]bool{}}
+	var located sync.WaitGroup
+	defer located.Wait()
+	located.Go(func() { roots.Locate(ctx, p.root) }) // Its answer is remembered, and is not needed at once.
 	if r.checkout, err = p.checkout(); err != nil {
 		return nil, err
 	}

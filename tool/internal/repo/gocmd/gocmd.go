@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"time"
 
@@ -31,29 +30,6 @@ type Go struct {
 	// BuildsAgain says that other sets of tests will be built from the same code. A flag for just the named packages
 	// would then have each package compiled once for every set.
 	BuildsAgain bool
-}
-
-// Env is what mutcone needs of go env.
-type Env struct {
-	GOARCH, GOOS, GOFLAGS, GOROOT, GOVERSION, GOWORK string
-	GOCACHE, GOENV, GOPATH, GOTMPDIR                 string
-	// These matter only to the verdict cache.
-	GOMODCACHE, GOEXPERIMENT, GOFIPS140, CGO_ENABLED, GO386, GOAMD64, GOARM, GOARM64 string
-	CC, CXX, CGO_CFLAGS, CGO_CPPFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS                     string
-}
-
-// ReadEnv asks the go command in dir.
-func ReadEnv(ctx context.Context, dir string) (env Env, err error) {
-	args := []string{"env", "-json"}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Env]()) {
-		args = append(args, field.Name)
-	}
-	// It makes a work folder before any Temp is known, so it is left to finish and remove that.
-	out, err := Go{Dir: dir}.output(context.WithoutCancel(ctx), args...)
-	if err != nil {
-		return env, err
-	}
-	return env, json.Unmarshal(out, &env)
 }
 
 // Environ is the environment that the go command runs in.

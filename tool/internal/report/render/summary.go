@@ -148,7 +148,7 @@ func Remarks(report *pb.Report) []string {
 		lines = append(lines, Plain("Ignored: "+reasons))
 	}
 	for _, problem := range report.Problems {
-		lines = append(lines, problemLine(problem))
+		lines = append(lines, problemLine(problem, report.Settings))
 	}
 	return append(lines, Account(report)...)
 }
@@ -180,9 +180,12 @@ var problemWords = map[pb.Problem_Kind]string{
 	pb.Problem_SET_ASIDE:         "was not run, because run.skip_tests names it",
 }
 
-func problemLine(problem *pb.Problem) string {
+func problemLine(problem *pb.Problem, settings *pb.Settings) string {
 	test := problem.GetTest()
 	words := cmp.Or(problemWords[problem.Kind], "is unreliable")
+	if problem.Kind == pb.Problem_NEEDS_PLAIN_BUILD && settings.GetBuildSystem() != "" {
+		words = "passes only in a plain build, so it was set aside"
+	}
 	if problem.Detail != "" {
 		words += ": " + strings.TrimSuffix(shorten(problem.Detail, 1000), ".")
 	}
