@@ -666,8 +666,10 @@ type CheckedChange struct {
 	TotalSeconds     float64 `protobuf:"fixed64,9,opt,name=total_seconds,json=totalSeconds,proto3" json:"total_seconds,omitempty"`
 	ByPackageSeconds float64 `protobuf:"fixed64,10,opt,name=by_package_seconds,json=byPackageSeconds,proto3" json:"by_package_seconds,omitempty"`
 	SelectedSeconds  float64 `protobuf:"fixed64,11,opt,name=selected_seconds,json=selectedSeconds,proto3" json:"selected_seconds,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// As in the plan that was checked.
+	Recording     *RecordingUse `protobuf:"bytes,12,opt,name=recording,proto3" json:"recording,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CheckedChange) Reset() {
@@ -775,6 +777,13 @@ func (x *CheckedChange) GetSelectedSeconds() float64 {
 		return x.SelectedSeconds
 	}
 	return 0
+}
+
+func (x *CheckedChange) GetRecording() *RecordingUse {
+	if x != nil {
+		return x.Recording
+	}
+	return nil
 }
 
 // Miss is a test that should have been in a plan.
@@ -886,7 +895,7 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\tdiscovery\x18\x02 \x03(\v2\x15.mutcone.DiscoveryGapR\tdiscovery\">\n" +
 	"\n" +
 	"Validation\x120\n" +
-	"\achanges\x18\x01 \x03(\v2\x16.mutcone.CheckedChangeR\achanges\"\xc4\x03\n" +
+	"\achanges\x18\x01 \x03(\v2\x16.mutcone.CheckedChangeR\achanges\"\xf9\x03\n" +
 	"\rCheckedChange\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\rR\x05total\x12\x1d\n" +
@@ -900,7 +909,8 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\rtotal_seconds\x18\t \x01(\x01R\ftotalSeconds\x12,\n" +
 	"\x12by_package_seconds\x18\n" +
 	" \x01(\x01R\x10byPackageSeconds\x12)\n" +
-	"\x10selected_seconds\x18\v \x01(\x01R\x0fselectedSeconds\x1a8\n" +
+	"\x10selected_seconds\x18\v \x01(\x01R\x0fselectedSeconds\x123\n" +
+	"\trecording\x18\f \x01(\v2\x15.mutcone.RecordingUseR\trecording\x1a8\n" +
 	"\n" +
 	"RulesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -946,11 +956,12 @@ var file_proto_plan_proto_depIdxs = []int32{
 	8,  // 7: mutcone.Validation.changes:type_name -> mutcone.CheckedChange
 	9,  // 8: mutcone.CheckedChange.misses:type_name -> mutcone.Miss
 	10, // 9: mutcone.CheckedChange.rules:type_name -> mutcone.CheckedChange.RulesEntry
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	1,  // 10: mutcone.CheckedChange.recording:type_name -> mutcone.RecordingUse
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_proto_plan_proto_init() }

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,6 +37,11 @@ func Sum(v *pb.Validation) *pb.CheckedChange {
 		sum.SelectedSeconds += c.GetSelectedSeconds()
 		sum.Misses = append(sum.Misses, c.GetMisses()...)
 		sum.Unchecked = append(sum.Unchecked, c.GetUnchecked()...)
+		if use, all := c.GetRecording(), sum.GetRecording(); use != nil {
+			sum.Recording = &pb.RecordingUse{
+				Commit: use.Commit, Unused: cmp.Or(all.GetUnused(), use.Unused), Dropped: all.GetDropped() + use.Dropped, Added: all.GetAdded() + use.Added,
+			}
+		}
 		for rule, n := range c.GetRules() {
 			sum.Rules[rule] += n
 		}
@@ -47,6 +53,7 @@ func Sum(v *pb.Validation) *pb.CheckedChange {
 func Summary(v *pb.Validation, noun string) string {
 	sum := Sum(v)
 	var out strings.Builder
+	out.WriteString(plan.RecordingNote(&pb.Plan{Recording: sum.GetRecording()}))
 	fmt.Fprintf(&out, "Tests: selected %d of %d; by package it would be %d.\n", sum.GetSelected(), sum.GetTotal(), sum.GetByPackage())
 	if sum.GetTotalSeconds() > 0 {
 		fmt.Fprintf(&out, "Test time: selected %.1f s of %.1f s; by package it would be %.1f s.\n", sum.GetSelectedSeconds(), sum.GetTotalSeconds(), sum.GetByPackageSeconds())

@@ -136,6 +136,7 @@ func (c *Checker) Change(ctx context.Context, r snapshot.Range) (*pb.CheckedChan
 func (c *Checker) describe(name string, planned *pb.Plan) (*pb.CheckedChange, map[test]bool) {
 	result := &pb.CheckedChange{
 		Name: name, Total: planned.GetTotal(), ByPackage: planned.GetByPackage(), Selected: uint32(len(planned.GetSelected())), Rules: plan.Rules(planned),
+		Recording: planned.GetRecording(),
 	}
 	selected := map[test]bool{}
 	for _, t := range planned.GetSelected() {
