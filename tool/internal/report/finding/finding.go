@@ -4,6 +4,7 @@ package finding
 
 import (
 	"cmp"
+	"go/ast"
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -19,6 +20,7 @@ type Finding struct {
 	Values  string // what the tests were seen to do there, as a sentence, or ""
 	Hint    string // what to add, likewise
 
+	code   string     // if it is all in one call: that, and the fault in it
 	nearby []*pb.Test // that ran this code, or for uncovered code its function
 }
 
@@ -29,7 +31,17 @@ func All(files ...*pb.File) (all []*Finding) {
 			all = append(all, inFile(file)...)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *Finding) int { return cmp.Compare(a.Kind, b.Kind) })
+	byKind := func(a, b *Finding) int { return cmp.Compare(a.Kind, b.Kind) }
+	slices.SortStableFunc(all, byKind)
+	// A change that makes one edit in ten places needs saying once.
+	seen := map[string]bool{}
+	for _, f := range all {
+		if f.Kind > LostKill && !f.Kind.IsMinor() && f.code != "" && seen[f.code] {
+			f.Kind = Repeat
+		}
+		seen[f.code] = true
+	}
+	slices.SortStableFunc(all, byKind)
 	return all
 }
 
@@ -59,6 +71,15 @@ func inFile(file *pb.File) (findings []*Finding) {
 			}
 			if f.nearby == nil {
 				f.nearby = s.Verdict.Tests
+			}
+		}
+		statement := innermost[ast.Stmt](lead)
+		if statement != nil && !slices.ContainsFunc(gap, func(s *site) bool { return innermost[ast.Stmt](s) != statement }) {
+			if calleeOf(statement) != "" {
+				f.code = lead.text(statement) + "\n" + lead.Replacement
+			}
+			if f.Kind == Untested && lead.onlyTouches(file, statement) {
+				f.Kind = PlainStatement
 			}
 		}
 		if f.nearby == nil {

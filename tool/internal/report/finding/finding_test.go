@@ -67,44 +67,59 @@ func TestGapsAndKinds(t *testing.T) {
 		"if «branch same|err != nil|false» {\nreturn «error uncovered|err|nil»\n}\nx = a «comparison same|<|<=» b\n«statement survived|g()|»\ny = «numbers lost|1|2»": "lost kill: numbers of 1; dropped effect or error: statement of 1; boundary: comparison of 1; error passed on: error of 2",
 
 		// What is minor, and its look-alike that is not.
-		"if err != nil {\nreturn «error differed|err|nil»\n}":                         "dropped effect or error: error of 1",
-		"if err != nil {\n«statement uncovered|retry()|»\n}":                          "untested code: statement of 1",
-		"if err != nil {\n«statement uncovered|reply(w, err)|»\nreturn\n}":            "error passed on: statement of 1",
-		"if «branch differed|err != nil|true» {\nreturn «error uncovered|err|nil»\n}": "dropped effect or error: branch of 2",
-		"return «return survived|n|0», errors.New(text)":                              "error passed on: return of 1",
-		"if «branch differed|len(s) == 0|false» {\nreturn nil\n}":                     "short cut: branch of 1",
-		"if «branch differed|len(s) == 0|false» {\nreturn ErrEmpty\n}":                "dropped effect or error: branch of 1",
-		"if «branch differed|len(s) > 0|true» {\ng(s)\n}":                             "short cut: branch of 1",
-		"if len(s) > «numbers survived|0|1» {\ng(s)\n}":                               "emptiness test: numbers of 1",
-		"if len(s) > «numbers survived|2|3» {\ng(s)\n}":                               "boundary: numbers of 1",
-		"«statement same|a.done = false|»":                                            "write of the same value: statement of 1",
-		"«statement differed|a.done = false|»":                                        "dropped effect or error: statement of 1",
-		"«statement survived|defer f.Close()|»":                                       "clean-up or lock: statement of 1",
-		"«statement survived|s.logger.Debugf(text)|»":                                 "logging: statement of 1",
-		"«statement survived|s.catalog.Add(text)|»":                                   "dropped effect or error: statement of 1",
-		"«statement survived|s.dialog.Print(text)|»":                                  "dropped effect or error: statement of 1",
-		"if «branch same|p == nil|false» {\n«bare-return uncovered|return|»\n}":       "precaution: bare-return of 2",
-		"slices.SortFunc(x, func(a, b T) int {\nreturn «numbers survived|1|2»\n})":    "tuned number: numbers of 1",
-		"return «numbers survived|1|2»":                                               "unchecked value: numbers of 1",
-		"«coverage-probe uncovered|size := f.Size()|»":                                "plain statement: coverage-probe of 1",
-		"list(client, «numbers survived|10|11»)":                                      "tuned number: numbers of 1",
-		"if err == nil {\n} else {\n«statement uncovered|tell(err)|»\n}":              "error passed on: statement of 1",
-		"switch {\ncase err != nil:\nreturn «error uncovered|err|nil»\n}":             "error passed on: error of 1",
-		"f := func() { «statement uncovered|g(x)|» }":                                 "plain statement: statement of 1",
-		"f := func() { «statement uncovered|g(x + 1)|» }":                             "untested code: statement of 1",
-		"«statement uncovered|a.text = 0|»":                                           "plain statement: statement of 1",
-		"if ok {\n«statement uncovered|a.text = 0|»\n}":                               "untested code: statement of 1",
-		"«statement survived|err = closeErr|»":                                        "error passed on: statement of 1",
-		"width(-«numbers survived|1|2»)":                                              "tuned number: numbers of 1",
-		"return «return same|T{a: false}|T{}»":                                        "write of the same value: return of 1",
-		"return «return differed|func() {\n«statement uncovered|g(x + 1)|»\n}|nil»":   "untested code: statement of 2",
-		"switch {\ncase a >= n && b:\ncase a «comparison same|<|<=» n:\n}":            "short cut: comparison of 1",
-		"switch {\ncase a >= m && b:\ncase a «comparison same|<|<=» n:\n}":            "boundary: comparison of 1",
-		"x, _ = strconv.ParseInt(s, 10, «numbers survived|64|65»)":                    "tuned number: numbers of 1",
+		"if err != nil {\nreturn «error differed|err|nil»\n}":                           "dropped effect or error: error of 1",
+		"if err != nil {\n«statement uncovered|retry()|»\n}":                            "untested code: statement of 1",
+		"if err != nil {\n«statement uncovered|reply(w, err)|»\nreturn\n}":              "error passed on: statement of 1",
+		"if «branch differed|err != nil|true» {\nreturn «error uncovered|err|nil»\n}":   "dropped effect or error: branch of 2",
+		"return «return survived|n|0», errors.New(text)":                                "error passed on: return of 1",
+		"if «branch differed|len(s) == 0|false» {\nreturn nil\n}":                       "short cut: branch of 1",
+		"if «branch differed|len(s) == 0|false» {\nreturn ErrEmpty\n}":                  "dropped effect or error: branch of 1",
+		"if «branch differed|len(s) > 0|true» {\ng(s)\n}":                               "short cut: branch of 1",
+		"if len(s) > «numbers survived|0|1» {\ng(s)\n}":                                 "emptiness test: numbers of 1",
+		"if len(s) > «numbers survived|2|3» {\ng(s)\n}":                                 "boundary: numbers of 1",
+		"«statement same|a.done = false|»":                                              "write of the same value: statement of 1",
+		"«statement differed|a.done = false|»":                                          "dropped effect or error: statement of 1",
+		"«statement survived|defer f.Close()|»":                                         "clean-up or lock: statement of 1",
+		"«statement survived|s.logger.Debugf(text)|»":                                   "logging: statement of 1",
+		"«statement survived|s.catalog.Add(text)|»":                                     "dropped effect or error: statement of 1",
+		"«statement survived|s.dialog.Print(text)|»":                                    "dropped effect or error: statement of 1",
+		"if «branch same|p == nil|false» {\n«bare-return uncovered|return|»\n}":         "precaution: bare-return of 2",
+		"slices.SortFunc(x, func(a, b T) int {\nreturn «numbers survived|1|2»\n})":      "tuned number: numbers of 1",
+		"return «numbers survived|1|2»":                                                 "unchecked value: numbers of 1",
+		"«coverage-probe uncovered|size := f.Size()|»":                                  "plain statement: coverage-probe of 1",
+		"list(client, «numbers survived|10|11»)":                                        "tuned number: numbers of 1",
+		"if err == nil {\n} else {\n«statement uncovered|tell(err)|»\n}":                "error passed on: statement of 1",
+		"switch {\ncase err != nil:\nreturn «error uncovered|err|nil»\n}":               "error passed on: error of 1",
+		"f := func() { «statement uncovered|g(x)|» }":                                   "plain statement: statement of 1",
+		"f := func() { «statement uncovered|g(x + 1)|» }":                               "untested code: statement of 1",
+		"«statement uncovered|a.text = 0|»":                                             "plain statement: statement of 1",
+		"if ok {\n«statement uncovered|a.text = 0|»\n}":                                 "untested code: statement of 1",
+		"«statement survived|err = closeErr|»":                                          "error passed on: statement of 1",
+		"width(-«numbers survived|1|2»)":                                                "tuned number: numbers of 1",
+		"return «return same|T{a: false}|T{}»":                                          "write of the same value: return of 1",
+		"return «return differed|func() {\n«statement uncovered|g(x + 1)|»\n}|nil»":     "untested code: statement of 2",
+		"switch {\ncase a >= n && b:\ncase a «comparison same|<|<=» n:\n}":              "short cut: comparison of 1",
+		"switch {\ncase a >= m && b:\ncase a «comparison same|<|<=» n:\n}":              "boundary: comparison of 1",
+		"return a «logical survived|&&|or» b && c":                                      "precaution: logical of 1",
+		"return a «logical survived|&&|or» b":                                           "missing case: logical of 1",
+		"show(«unwrap-call survived|colour.Bold(s)|s»)":                                 "precaution: unwrap-call of 1",
+		"«statement survived|g()|»\n«statement killed|h()|»\n«statement survived|g()|»": "dropped effect or error: statement of 1; repeat: statement of 1",
+		"x, _ = strconv.ParseInt(s, 10, «numbers survived|64|65»)":                      "tuned number: numbers of 1",
 	} {
 		if got := summary(All(fileOf(body))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", body, got, want)
 		}
+	}
+}
+
+func TestOneCallChangedInAnOldUntestedFunctionIsMinor(t *testing.T) {
+	file := fileOf("«statement uncovered|reply(w)|»")
+	if kind := All(file)[0].Kind; kind != Untested {
+		t.Errorf("in a full run: %s", kind)
+	}
+	file.Lines = []*pb.LineRange{{First: 4, Last: 4}}
+	if kind := All(file)[0].Kind; kind != PlainStatement {
+		t.Errorf("in a diff run: %s", kind)
 	}
 }
 

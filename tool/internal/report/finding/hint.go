@@ -106,18 +106,25 @@ func (s *site) conditionHint(cond string, forced bool) string {
 
 // limitHint asks for a new case only if the values show that no test has it.
 func (s *site) limitHint(e *ast.BinaryExpr) string {
-	other, seenOf := e.X, (*pb.Pair).GetLeft
+	other := e.X
 	if s.within(e.X.Pos(), e.X.End()) {
-		other, seenOf = e.Y, (*pb.Pair).GetRight
+		other = e.Y
 	}
-	telling, pairs := s.tellingValue(e), s.Verdict.GetCompared().GetPairs()
-	tested := slices.ContainsFunc(pairs, func(p *pb.Pair) bool {
-		return slices.ContainsFunc(strings.Split(telling, " or "), func(value string) bool { return integer(value).String() == number(seenOf(p)) })
+	if len(s.Verdict.GetCompared().GetPairs()) > 0 && !s.hasTellingValue(e) {
+		return fmt.Sprintf("Add a case in which `%s` is %s, and check the result.", s.text(other), s.tellingValue(e))
+	}
+	return fmt.Sprintf("The two versions differ only where `%s` is %s. Check the result, in a case in which that matters.", s.text(other), s.tellingValue(e))
+}
+
+// hasTellingValue reports whether a test was seen to have the telling value.
+func (s *site) hasTellingValue(e *ast.BinaryExpr) bool {
+	other := (*pb.Pair).GetLeft
+	if s.within(e.X.Pos(), e.X.End()) {
+		other = (*pb.Pair).GetRight
+	}
+	return slices.ContainsFunc(s.Verdict.GetCompared().GetPairs(), func(p *pb.Pair) bool {
+		return slices.ContainsFunc(strings.Split(s.tellingValue(e), " or "), func(value string) bool { return integer(value).String() == number(other(p)) })
 	})
-	if len(pairs) > 0 && !tested {
-		return fmt.Sprintf("Add a case in which `%s` is %s, and check the result.", s.text(other), telling)
-	}
-	return fmt.Sprintf("The two versions differ only where `%s` is %s. Check the result, in a case in which that matters.", s.text(other), telling)
 }
 
 func (s *site) isOperandOf(e *ast.BinaryExpr) bool {

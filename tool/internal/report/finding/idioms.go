@@ -10,7 +10,7 @@ import (
 )
 
 // names holds what the idioms below go by, since a report has no types.
-var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp, tuned, unit, compares *regexp.Regexp }) {
+var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp, tuned, unit, compares, tidies *regexp.Regexp }) {
 	n.err = regexp.MustCompile(`(^|\.)(e|err\w*|\w*Err(or)?)$`)
 	n.newError = regexp.MustCompile(`(^|\.)(errors\.\w+|Errorf|[Ee]rr[A-Z]\w*|\w+Error)$`)
 	n.logs = regexp.MustCompile(`(?i)(^|\.)(log|\w*logger|logging|[a-z]log)\.((with|debug|trace|info|warn|error|print|notice|log|msg|str|v)\w*\.?)+$|(^|\.)(log|debug|trace|warn)(f|ln)?$`)
@@ -18,6 +18,7 @@ var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp
 	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
 	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make|min|max)$`)
 	n.compares = regexp.MustCompile(`(?i)compare|cmp`)
+	n.tidies = regexp.MustCompile(`(^|\.)(Clean|Copy|Bold|Italic|Underline|Gr[ae]y|Red|Green|Yellow|Blue|Cyan|Magenta|Muted)$`)
 	n.unit = regexp.MustCompile(`^time\.(Nanosecond|Microsecond|Millisecond|Second|Minute|Hour)$`)
 	return n
 })

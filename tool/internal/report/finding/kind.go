@@ -25,6 +25,7 @@ const (
 	UncheckedValue
 
 	ShortCut
+	Repeat
 	PassedOn
 	Precaution
 	Emptiness
@@ -39,7 +40,7 @@ const (
 var kindNames = [...]string{
 	Undecided: "undecided mutant", LostKill: "lost kill", DroppedEffect: "dropped effect or error", Untested: "untested code",
 	Unreliable: "unreliable test", Boundary: "boundary", MissingCase: "missing case", UncheckedValue: "unchecked value",
-	ShortCut: "short cut", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
+	ShortCut: "short cut", Repeat: "repeat", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
 	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging", TestHelper: "test helper", PlainStatement: "plain statement",
 }
 
@@ -77,7 +78,7 @@ func (s *site) classify() Kind {
 	case "branch", "bare-return":
 		return DroppedEffect
 	case "unwrap-call":
-		if call := innermost[*ast.CallExpr](s); call != nil && lastName(nameOf(call)) == "Clean" {
+		if call := innermost[*ast.CallExpr](s); call != nil && names().tidies.MatchString(nameOf(call)) {
 			return Precaution
 		}
 		return MissingCase
@@ -182,7 +183,7 @@ func (s *site) classifyOperation() Kind {
 	switch {
 	case r != nil && s.isBesideError(r):
 		return PassedOn
-	case s.Mutator == "logical" && logical != nil && (isNilTest(logical.X) || checksError(logical)):
+	case s.Mutator == "logical" && logical != nil && (isNilTest(logical.X) || checksError(logical) || s.isInLongChain()):
 		return Precaution
 	case s.Mutator == "logical":
 		return MissingCase
@@ -190,6 +191,8 @@ func (s *site) classifyOperation() Kind {
 		return Emptiness
 	case s.movesBoundary() && (s.differed() || s.repeatsComparison()):
 		return ShortCut // both ways give the same at the boundary, as in a maximum
+	case e != nil && s.Mutator == "numbers" && s.isOperandOf(e) && s.hasTellingValue(e):
+		return ShortCut
 	case s.movesBoundary(), e != nil && s.Mutator == "numbers":
 		return Boundary
 	case (s.Mutator == "numbers" || s.Mutator == "arithmetic") && slices.ContainsFunc(s.path, s.isTuning), s.Mutator == "numbers" && s.isChosenAmount():

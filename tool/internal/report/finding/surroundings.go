@@ -83,6 +83,27 @@ func (s *site) isInForwarder() bool {
 	return len(work) == 1 && onlyPasses(work[0])
 }
 
+// onlyTouches reports whether an uncovered statement is a single call at the top level of a longer function, most of which the
+// change leaves alone. The gap is then that old function's.
+func (s *site) onlyTouches(file *pb.File, statement ast.Stmt) bool {
+	fn := innermost[*ast.FuncDecl](s)
+	if fn == nil || len(file.Lines) == 0 || len(fn.Body.List) < 3 || s.parentOf(statement) != fn.Body {
+		return false
+	}
+	return onlyPasses(statement)
+}
+
+// isInLongChain reports whether the mutant is in a chain of three or more &&, where the others mostly imply the one.
+func (s *site) isInLongChain() bool {
+	return slices.ContainsFunc(s.path, func(n ast.Node) bool {
+		e, ok := n.(*ast.BinaryExpr)
+		return ok && len(operands(e)) > 2 && !slices.ContainsFunc(s.path[slices.Index(s.path, n):], func(inner ast.Node) bool {
+			part, ok := inner.(*ast.BinaryExpr)
+			return !ok || part.Op != token.LAND
+		})
+	})
+}
+
 // isFirstValue reports whether a statement only sets something to a constant, outside any branch.
 func (s *site) isFirstValue(statement ast.Stmt) bool {
 	return setsConstant(statement) && len(s.around()) == 0
