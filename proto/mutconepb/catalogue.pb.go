@@ -446,11 +446,11 @@ type Switch struct {
 	RacesClock bool `protobuf:"varint,4,opt,name=races_clock,json=racesClock,proto3" json:"races_clock,omitempty"`
 	// All that matters is whether a test runs the site: the mutant is a coverage probe.
 	OnlyReach bool `protobuf:"varint,5,opt,name=only_reach,json=onlyReach,proto3" json:"only_reach,omitempty"`
-	// The enclosing declaration changes something that outlasts a test, such as a package's variable.
+	// The enclosing declaration changes a package's variable, which outlasts a test.
 	WritesSharedState bool `protobuf:"varint,6,opt,name=writes_shared_state,json=writesSharedState,proto3" json:"writes_shared_state,omitempty"`
 	// The site of the comparison that the mutant changes or forces, if that is of ordered values.
 	ComparisonSite *uint32 `protobuf:"varint,7,opt,name=comparison_site,json=comparisonSite,proto3,oneof" json:"comparison_site,omitempty"`
-	// The mutant is in the very statement that changes something which outlasts a test.
+	// The mutant is in the very statement that changes such a variable, the environment or a file.
 	InSharedWrite bool `protobuf:"varint,8,opt,name=in_shared_write,json=inSharedWrite,proto3" json:"in_shared_write,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -61,6 +61,12 @@ type Entry struct {
 	Base    uint64
 }
 
+// ManyVisits is where a probe stops counting a site's visits.
+const ManyVisits = 1 << 14
+
+// bothOutcomes are the bits after which it no longer matters whether an evaluation panics, since every mutant has differed.
+const bothOutcomes = IsFalse | IsTrue
+
 // Cell is what a probe saw at one site.
 type Cell struct {
 	Bits     uint32
@@ -120,15 +126,19 @@ func visit(k Key, bits uint32, open int32) uint32 {
 		return 0
 	}
 	c := &board.Cells[cell]
+	// A busy cell is only read, since threads that write to one place slow each other down.
+	if open != 0 && c.Bits&bothOutcomes != bothOutcomes {
+		atomic.AddInt32(&c.Open, open)
+	}
 	bits |= Reached
 	for old := c.Bits; old&bits != bits; old = atomic.LoadUint32(&c.Bits) {
 		atomic.CompareAndSwapUint32(&c.Bits, old, old|bits)
 	}
-	if atomic.AddUint32(&c.Visits, 1); board.Probing == Sampling {
-		board.Credits.add(uint32(cell), c)
+	if c.Visits < ManyVisits {
+		atomic.AddUint32(&c.Visits, 1)
 	}
-	if open != 0 {
-		atomic.AddInt32(&c.Open, open)
+	if board.Probing == Sampling {
+		board.Credits.add(uint32(cell), c)
 	}
 	return 0
 }

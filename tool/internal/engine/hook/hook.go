@@ -118,7 +118,7 @@ func result(k Key, value []byte) {
 	var bits uint32
 	for _, b := range value {
 		if b != 0 {
-			bits = Differs
+			bits = Differs | bothOutcomes
 			break
 		}
 	}

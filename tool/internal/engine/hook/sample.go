@@ -83,7 +83,9 @@ func sample(k Key, kind uint32, p Pair) {
 func (s *Sample) add(kind uint32, p Pair) {
 	const exact = 1 << 53 // a larger integer would be rounded
 	if !(max(p.Left, -p.Left, p.Right, -p.Right) < exact) || s.Count == SamplePairs && s.Pairs[SamplePairs-1].before(p) {
-		s.More = 1
+		if s.More == 0 {
+			s.More = 1
+		}
 		return
 	}
 	for i := range s.Pairs {

@@ -3,6 +3,8 @@ package judge
 import (
 	"context"
 	"slices"
+
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
 
 // Entangled returns those of some mutants that a few tests may detect together with their package's others, though they
@@ -26,13 +28,15 @@ func (s *Suite) Entangled(ctx context.Context, few *Suite, mutants []*Mutant) (e
 	}
 	for _, m := range mutants {
 		all, first, second := s.whole.Seen.of(m), few.whole.Seen.of(m), rest.Seen.of(m)
-		differs := all.Visits+none.Seen.of(m).Visits != first.Visits+second.Visits || all.Bits != first.Bits|second.Bits
+		counted := max(all.Visits, first.Visits, second.Visits) < hook.ManyVisits
+		differs := counted && all.Visits+none.Seen.of(m).Visits != first.Visits+second.Visits || all.Bits != first.Bits|second.Bits
 		if differs && first.Bits|second.Bits != 0 {
 			again, err := s.probeAgain(ctx)
 			if err != nil {
 				return nil, err
 			}
-			differs = again.Seen.of(m) == all // otherwise chance decides what happens there
+			repeat := again.Seen.of(m)
+			differs = repeat.Bits == all.Bits && (!counted || repeat.Visits == all.Visits) // otherwise chance decides what happens there
 		}
 		if differs || m.Switch == nil || m.Switch.InSharedWrite || m.Switch.WritesSharedState && first.Bits != 0 {
 			entangled = append(entangled, m)

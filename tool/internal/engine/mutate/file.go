@@ -15,18 +15,22 @@ import (
 type file struct {
 	*unit
 	Source
-	tree            *ast.File
-	lines           *token.File
-	generated       bool
-	directives      []directive
-	usage           *usage
-	sizes           map[types.Object]bool // the variables that only feed a capacity
-	mutants         []*pb.Mutant
-	firstMutant     int // where those of the declaration being walked start
-	edits           []edit
-	tooDeep         token.Pos
-	racing          bool // the declaration being walked races the clock
-	sharing         bool // it writes state that outlasts a test
+	tree        *ast.File
+	lines       *token.File
+	generated   bool
+	directives  []directive
+	usage       *usage
+	sizes       map[types.Object]bool // the variables that only feed a capacity
+	mutants     []*pb.Mutant
+	firstMutant int // where those of the declaration being walked start
+	edits       []edit
+	tooDeep     token.Pos
+	racing      bool     // the declaration being walked races the clock
+	sharing     bool     // it writes state that outlasts a test
+	lastWrite   struct { // what inSharedWrite found last, since a long statement has many sites
+		ast.Node
+		shared bool
+	}
 	comparisonSites map[ast.Node]uint32
 	constantsIn     map[ast.Node]map[string]ast.Expr // a switch's cases or a map's keys, by value
 }

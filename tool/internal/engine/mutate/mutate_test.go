@@ -81,7 +81,7 @@ func f(n int) { debugf("a"); trace(n); fatal(n); count(n); forever(n); nothing(n
 
 func TestWhatWritesSharedState(t *testing.T) {
 	for body, want := range map[string]bool{
-		"n = 1": true, "m[1]++": true, "delete(m, 1)": true, "mu.Lock()": true, `os.Setenv("A", "1")`: true, "held.n = 1": true,
+		"n = 1": true, "m[1]++": true, "delete(m, 1)": true, "mu.Lock()": true, "held.n = 1": true,
 		"other.n = 1": false, "x := n + 1; _ = x": false, `os.Getenv("A")`: false, "n := 0; n = 1; _ = n": false,
 	} {
 		src := `package p
@@ -91,8 +91,14 @@ type U struct{ n int }
 var ( n int; m map[int]int; mu sync.Mutex; one T; _ = os.Args )
 func f(held *T, other *U) int { ` + body + `; return 7 }`
 		found := mutants(t, src, mutate.Options{Mutators: []string{"return"}})
-		if got := found[0].Switch.WritesSharedState; got != want {
-			t.Errorf("%s: %t", body, got)
+		if got := found[0].Switch; got.WritesSharedState != want || got.InSharedWrite {
+			t.Errorf("%s: %v", body, got)
+		}
+	}
+	const src = `package p; import "os"; var n int; func f() { n = 1; os.Remove("a"); os.Getenv("A") }`
+	for i, m := range mutants(t, src, mutate.Options{Mutators: []string{"statement"}}) {
+		if m.Switch.InSharedWrite != (i < 2) {
+			t.Error(m)
 		}
 	}
 }

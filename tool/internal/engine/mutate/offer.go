@@ -78,7 +78,7 @@ func (p *place) offer(s site) {
 func (p *place) newSwitch(site, variant, infection uint32) *pb.Switch {
 	return &pb.Switch{
 		Site: site, Variant: variant, InfectionBits: infection,
-		RacesClock: p.racing, WritesSharedState: p.sharing, InSharedWrite: p.sharing && p.inSharedWrite(), ComparisonSite: p.comparisonSite(),
+		RacesClock: p.racing, WritesSharedState: p.sharing, InSharedWrite: p.inSharedWrite(), ComparisonSite: p.comparisonSite(),
 	}
 }
 

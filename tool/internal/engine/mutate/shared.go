@@ -14,7 +14,7 @@ var processWrites = []string{"os.Setenv", "os.Unsetenv", "os.Clearenv", "os.Chdi
 // stateTypes are the packages, beside the mutated one, whose methods are taken to change their receiver.
 var stateTypes = []string{"sync", "sync/atomic", "bytes", "strings", "container/list", "container/ring"}
 
-// writesSharedState reports whether a function changes a package's variable, the environment or a file, which outlast a test.
+// writesSharedState reports whether some code changes a package's variable, which outlasts a test.
 func (f *file) writesSharedState(decl ast.Node) bool {
 	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == "init" {
 		return false
@@ -29,10 +29,6 @@ func (f *file) writesSharedState(decl ast.Node) bool {
 		case *ast.SendStmt:
 			targets = []ast.Expr{n.Chan}
 		case *ast.CallExpr:
-			name := f.calleeName(n)
-			if strings.HasPrefix(name, "os.") && slices.ContainsFunc(processWrites, func(glob string) bool { ok, _ := path.Match(glob, name); return ok }) {
-				return true
-			}
 			targets = f.changedBy(n)
 		}
 		if slices.ContainsFunc(targets, f.isPartOfPackageVariable) {
@@ -42,14 +38,22 @@ func (f *file) writesSharedState(decl ast.Node) bool {
 	return false
 }
 
-// inSharedWrite reports whether the node is, or is part of, a simple statement that writes shared state.
+// inSharedWrite reports whether the node is, or is part of, a simple statement that changes a package's variable, the environment or a file.
 func (p *place) inSharedWrite() bool {
 	for q := p; len(q.stack) > 0; q = q.up() {
 		if _, ok := q.node.(ast.Stmt); ok {
-			return q.copyable() && p.writesSharedState(q.node)
+			if p.lastWrite.Node != q.node {
+				p.lastWrite.Node, p.lastWrite.shared = q.node, q.copyable() && (p.sharing && p.writesSharedState(q.node) || p.calls(q.node, p.changesProcess))
+			}
+			return p.lastWrite.shared
 		}
 	}
 	return false
+}
+
+func (f *file) changesProcess(call *ast.CallExpr) bool {
+	name := f.calleeName(call)
+	return strings.HasPrefix(name, "os.") && slices.ContainsFunc(processWrites, func(glob string) bool { ok, _ := path.Match(glob, name); return ok })
 }
 
 // changedBy returns what a call may write: the first argument of some builtins, or the receiver of a method on a pointer.

@@ -47,13 +47,13 @@ func (p *place) offerRemoval(extra bool, statements ...ast.Node) {
 	}
 	changes := p.changesValue()
 	if changes != "" {
-		x.infection = hook.IsTrue
+		x.infection = hook.Differs
 	}
 	p.offer(site{node: p.node, faults: []fault{x}, wire: func(key string) {
 		if changes == "" {
 			p.wrap(x.from, x.to, "if !"+h+"On("+key+") { ", " }")
 		} else {
-			p.wrap(x.from, x.to, fmt.Sprintf("if !%[1]sEnter(%[2]s) { if %[1]sProbing() { %[1]sLeave(%[2]s, %[3]s) }; ", h, key, changes), " }")
+			p.wrap(x.from, x.to, fmt.Sprintf("if !%[1]sEnter(%[2]s) { if %[1]sProbing() { %[1]sResult(%[2]s, %[3]s) }; ", h, key, changes), " }")
 		}
 	}})
 }
@@ -61,7 +61,7 @@ func (p *place) offerRemoval(extra bool, statements ...ast.Node) {
 // changesValue returns a condition that holds unless the node, a simple assignment, writes the value that is already there.
 // It returns "" for any other node, and where equal values can still be told apart.
 //
-//	x = v   becomes   if !Enter(k) { if Probing() { Leave(k, x != v) }; x = v }
+//	x = v   becomes   if !Enter(k) { if Probing() { Result(k, x != v) }; x = v }
 func (p *place) changesValue() string {
 	s, ok := p.node.(*ast.AssignStmt)
 	if !ok || s.Tok != token.ASSIGN || len(s.Lhs) != 1 {
