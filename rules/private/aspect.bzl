@@ -10,12 +10,13 @@ def _mutcone_aspect_impl(target, ctx):
 
     # A library that no test links still has mutants, which count as not covered.
     files = [info.rewrite.catalogue.file] if info.rewrite else []
-    with_plain = request.tests.get("%s:%s" % (ctx.label.package, ctx.label.name))
-    if info.launch and with_plain != None:
+    test = request.tests.get("//%s:%s" % (ctx.label.package, ctx.label.name))
+    if info.launch and test:
+        selection = request.selection | ({"mutants": test["mutants"]} if "mutants" in test else {})
         catalogues = info.catalogues.to_list()
-        name = ctx.label.name + (".mutcone-with-plain" if with_plain else ".mutcone")
+        name = ctx.label.name + (".mutcone-with-plain" if test["plain"] else ".mutcone")
         files += [c.file for c in catalogues]
-        files += run(ctx, name, info.launch, catalogues, request.selection, request.shards, request.allowances, with_plain = with_plain)
+        files += run(ctx, name, info.launch, catalogues, selection, request.shards, request.allowances, with_plain = test["plain"])
     return [OutputGroupInfo(mutcone = depset(files))]
 
 mutcone_aspect = aspect(

@@ -12,7 +12,7 @@ RequestInfo = provider(
         "selection": "dict: which mutants mutcone_aspect judges.",
         "shards": "int: into how many actions mutcone_aspect splits one test's mutants.",
         "test_args": "list: further arguments of every test.",
-        "tests": "dict: the go_test targets that mutcone_aspect runs, as PACKAGE:NAME, to whether the plain binary comes along.",
+        "tests": "dict: the go_test targets that mutcone_aspect runs, by label. `plain` says whether its plain binary comes along, and `mutants` may list the only ids to judge.",
         "workspace": "string: with a scope, the workspace's folder in its git repository, with its slash.",
     },
 )

@@ -25,10 +25,12 @@ func targetsOf(spawns []spawn) string {
 // testReach checks that a diff run touches only what depends on the change, and leaves Bazel as it found it.
 func testReach(w bazelWorkspace) {
 	w.writeLimit("limit", limitPackage)
+	w.writeLimit("user", `go_test(name = "test", srcs = ["limit.go", "limit_test.go"], deps = ["//limit:lib"])`)
 	w.write("unrelated/BUILD.bazel", loadGoRules+`genrule(name = "fails", outs = ["fails.txt"], cmd = "false")
 genrule(name = "lookalike", outs = ["other.result.pb"], cmd = "echo junk > $@")
 go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
-	w.write(".bazelrc", w.read(".bazelrc")+"build --repo_env=A=1\ntest --config=more\ntest:more --define c=3 --test_summary terse\n")
+	w.write(".bazelrc", w.read(".bazelrc")+"build --repo_env=A=1\ntest --config=more\ntest:more --define c=3 --test_summary terse\n"+
+		"build -c fastbuild --flag_alias=race=@io_bazel_rules_go//go/config:race\ntest --norace --@io_bazel_rules_go//go/config:pure=false\n")
 	w.commitForNow()
 	plain := func() string { return w.expect(w.run(w.program, "test", "//cart:cart_test", "//:mutation"), 0).stderr }
 	keepsAnalysis := func() {
@@ -44,6 +46,7 @@ go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
 	report, spawns := w.judge("--diff=main", "--threshold-diff-total=100")
 	w.check(os.Remove(filepath.Join(w.dir, "limit/generated.pb.go")))
 	w.sameAsGo(report, "--diff=main")
+	// //user:test links the change too, but no mutant is left for it.
 	if got := targetsOf(spawns); got != "//limit:lib //limit:test" {
 		w.Errorf("it built %s", got)
 	}
@@ -55,11 +58,17 @@ go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
 	keepsAnalysis()
 
 	w.write("unrelated/BUILD.bazel", "syntax error(")
+	w.expect(w.run("mutcone", "bazel", "--no-store", "--mutant", report.Files[0].Mutants[0].Id), 0, "(1 killed, 0 survived")
 	w.expect(w.run("mutcone", "bazel", "--diff=main", "--threshold-diff-total=100"), 0, "any tests among them were left out")
 	w.expect(w.run("mutcone", "bazel"), 1, "some packages could not be loaded")
 
-	// A list of labels takes the place of the graph, so the broken package is not even read.
+	// Here a dependant kills what the package's own test misses.
+	w.edit("money/money_test.go", "t.Errorf", "t.Logf")
 	w.edit("money/money.go", "+ 50", "+ 25 + 25")
+	w.sameAsGo(w.report("bazel", "--diff=main", "--test-changes=off"), "--diff=main", "--test-changes=off")
+	w.must("git", "checkout", "money/money_test.go")
+
+	// A list of labels takes the place of the graph, so the broken package is not even read.
 	w.write("labels.txt", "\uFEFF//cart:cart\r\n\r\n@@//cart:cart_test\r\n//cart:cart.go\r\n@other//a:b\r\n")
 	o := w.expect(w.run("mutcone", "bazel", "--diff=main", "--tests-from=labels.txt"), 0)
 	if strings.Contains(o.stderr, "unrelated") {
@@ -93,7 +102,7 @@ go_test(name = "live", size = "large", srcs = ["live_test.go"], embed = [":lib"]
 	for line, want := range map[string]string{
 		"test --test_tag_filters=-integration":                       "left out //limit:live, which might detect missed mutants (--test_tag_filters",
 		"test --config ci\ntest:ci --test_size_filters=small,medium": "left out //limit:live, which might detect missed mutants (--test_size_filters",
-		"test --test_arg -test.short":                                "1 killed, 3 survived",
+		"test --test_arg -test.short -- -//old/...":                  "1 killed, 3 survived",
 	} {
 		w.write(".bazelrc", rc+line+"\n")
 		w.expect(w.run("mutcone", "bazel", "--diff=main"), 0, want)
@@ -125,6 +134,10 @@ func testPlanGraph(w bazelWorkspace) {
 	w.write("settings/level.txt", "1\n")
 	w.writeLimit("reader", strings.Replace(limitPackage, `embed =`, `data = ["//settings:level.txt"], embed =`, 1))
 	w.commitForNow()
+	w.write("shapes/plain/limit.go", w.read("shapes/plain/limit.go")+"\n// A comment.\n")
+	if lines := w.must("mutcone", "plan", "--format=bazel"); lines != "" {
+		w.Errorf("a comment gives %q", lines)
+	}
 	for file, want := range map[string]string{
 		"settings/level.txt":       "//reader:test",
 		"shapes/shell/limit.go":    "//shapes/shell:test",

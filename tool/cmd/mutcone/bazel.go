@@ -17,6 +17,7 @@ var bazelSystem = buildSystem{
 	findRoot:   bazel.FindWorkspace,
 	program:    func(c *config.Config) string { return c.Bazel.Program },
 	judge:      bazel.Judge,
+	buildFiles: bazel.BuildFiles,
 	labels:     bazelLabels,
 	testFilter: func(pattern string) []string { return []string{"--test_filter=" + pattern} },
 }

@@ -27,8 +27,9 @@ type buildSystem struct {
 	program  func(*config.Config) string
 	judge    func(context.Context, buildsystem.Program, buildsystem.Request) (*buildsystem.Outcome, error)
 
+	buildFiles []string // what a package's file may be called
 	// labels finds the targets for a plan.
-	labels     func(cmd *cobra.Command, p planning, program buildsystem.Program, root string) (*planLabels, error)
+	labels     func(cmd *cobra.Command, p planning, planned *pb.Plan, program buildsystem.Program, root string) (*planLabels, error)
 	testFilter func(pattern string) []string // the arguments that keep a test run to a pattern such as ^(A|B)$
 }
 
@@ -165,5 +166,29 @@ func (b buildSystem) request(cmd *cobra.Command, p *project, args []string) (bui
 	if below, ok := strings.CutPrefix(request.Root, p.root+string(os.PathSeparator)); ok {
 		request.Selection.Prefix = filepath.ToSlash(below) + "/"
 	}
+	if len(request.Patterns) == 0 && run.Diff == "" {
+		request.Patterns = b.packagesOfMutants(p, request)
+	}
 	return request, p.checkIncludes(cmd.Context())
+}
+
+// packagesOfMutants spares --mutant a build of the whole workspace. It returns nil unless stored reports place every id.
+func (b buildSystem) packagesOfMutants(p *project, request buildsystem.Request) (patterns []string) {
+	if len(request.Selection.Mutants) == 0 {
+		return nil
+	}
+	reports, _ := p.storedReports() // Without them, the whole workspace is searched.
+	for _, id := range request.Selection.Mutants {
+		found, err := findMutant(reports, id)
+		if err != nil {
+			return nil
+		}
+		file, inside := request.InWorkspace(found.file.Path)
+		pkg, held := buildsystem.OwningPackage(request.Root, file, b.buildFiles)
+		if !inside || !held {
+			return nil
+		}
+		patterns = append(patterns, "//"+pkg+":all")
+	}
+	return patterns
 }

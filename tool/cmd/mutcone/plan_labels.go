@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,7 +36,7 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 	if err != nil {
 		return err
 	}
-	found, err := system.labels(cmd, p, system.programIn(cmd, p.project), root)
+	found, err := system.labels(cmd, p, planned, system.programIn(cmd, p.project), root)
 	if err != nil {
 		return err
 	}
@@ -59,6 +58,9 @@ func (p planning) writeLabels(cmd *cobra.Command, planned *pb.Plan, system build
 		tests, err := found.inFolder(filepath.ToSlash(below))
 		if err != nil {
 			return err
+		}
+		if len(tests) == 0 {
+			cmd.PrintErrf("mutcone: %s is left out: no target runs its tests, or only one that is tagged manual\n", render.Plain(pkg.ImportPath))
 		}
 		if tests = slices.DeleteFunc(tests, func(label string) bool { _, whole := slices.BinarySearch(found.whole, label); return whole }); len(tests) > 0 {
 			labels[pkg.ImportPath], packages = tests, append(packages, pkg)
@@ -100,22 +102,45 @@ func writeLabelLines(out *bytes.Buffer, labels, flags []string) {
 	}
 }
 
-func plzLabels(_ *cobra.Command, _ planning, _ buildsystem.Program, root string) (*planLabels, error) {
+func plzLabels(_ *cobra.Command, _ planning, _ *pb.Plan, _ buildsystem.Program, root string) (*planLabels, error) {
 	return &planLabels{inFolder: func(dir string) ([]string, error) { return please.TestLabels(root, dir) }}, nil
 }
 
 // bazelLabels adds the tests that Bazel's graph ties to the change in ways that Go code does not show.
-func bazelLabels(cmd *cobra.Command, p planning, program buildsystem.Program, root string) (*planLabels, error) {
-	changes, err := p.changesBelow(cmd.Context(), root)
+func bazelLabels(cmd *cobra.Command, p planning, planned *pb.Plan, program buildsystem.Program, root string) (*planLabels, error) {
+	// The planner's own snapshots hold only the files that it reads.
+	base, head, err := p.change().Load(cmd.Context(), p.repo, snapshot.All)
 	if err != nil {
 		return nil, err
 	}
-	affected, err := bazel.FindAffected(cmd.Context(), program, root, changes)
+	modules, err := p.planner.Roots(cmd.Context(), head)
+	if err != nil {
+		return nil, err
+	}
+	inWorkspace := func(name string) (string, bool) {
+		below, err := filepath.Rel(root, filepath.Join(p.root, filepath.FromSlash(name)))
+		return filepath.ToSlash(below), err == nil && filepath.IsLocal(below)
+	}
+	var changes []bazel.Change
+	for _, change := range snapshot.Diff(base, head) {
+		if name, ok := inWorkspace(change.Path); ok {
+			changes = append(changes, bazel.Change{Path: name, Deleted: change.New.ID == ""})
+		}
+	}
+	seen := map[string]bool{}
+	for _, importPath := range planned.Linking {
+		for _, dir := range modules.Dirs(importPath) {
+			if name, ok := inWorkspace(dir); ok {
+				seen[name] = true
+			}
+		}
+	}
+	affected, err := bazel.FindAffected(cmd.Context(), program, root, changes, func(dir string) bool { return seen[dir] })
 	if err != nil {
 		return nil, err
 	}
 	if affected.Everything {
-		return &planLabels{inFolder: func(string) ([]string, error) { return nil, nil }, whole: []string{"//..."}}, nil
+		return &planLabels{inFolder: func(string) ([]string, error) { return []string{"//..."}, nil }, whole: []string{"//..."}}, nil
 	}
 	tests := affected.TestsIn()
 	found := &planLabels{inFolder: func(dir string) ([]string, error) { return slices.Clone(tests[dir]), nil }, whole: affected.Whole, partial: affected.Partial}
@@ -123,19 +148,4 @@ func bazelLabels(cmd *cobra.Command, p planning, program buildsystem.Program, ro
 		found.flags = []string{"--skip_incompatible_explicit_targets"}
 	}
 	return found, nil
-}
-
-// changesBelow lists every changed file in a workspace, and not only those that the planner reads.
-func (p planning) changesBelow(ctx context.Context, root string) (changes []bazel.Change, err error) {
-	base, head, err := p.change().Load(ctx, p.repo, snapshot.All)
-	if err != nil {
-		return nil, err
-	}
-	for _, change := range snapshot.Diff(base, head) {
-		name, err := filepath.Rel(root, filepath.Join(p.root, filepath.FromSlash(change.Path)))
-		if err == nil && filepath.IsLocal(name) {
-			changes = append(changes, bazel.Change{Path: filepath.ToSlash(name), Deleted: change.New.ID == ""})
-		}
-	}
-	return changes, nil
 }

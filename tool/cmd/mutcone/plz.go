@@ -11,6 +11,7 @@ var plzSystem = buildSystem{
 	findRoot:   please.FindRepository,
 	program:    func(c *config.Config) string { return c.Plz.Program },
 	judge:      please.Judge,
+	buildFiles: please.BuildFiles,
 	labels:     plzLabels,
 	testFilter: please.TestFilter,
 }

@@ -30,7 +30,8 @@ type Affected struct {
 }
 
 // FindAffected asks Bazel for its graph of the working tree. It builds nothing.
-func FindAffected(ctx context.Context, bazel buildsystem.Program, root string, changes []Change) (*Affected, error) {
+// seen reports whether the planner has found that the tests in a folder link changed code. Only those can be narrowed.
+func FindAffected(ctx context.Context, bazel buildsystem.Program, root string, changes []Change, seen func(dir string) bool) (*Affected, error) {
 	if slices.ContainsFunc(changes, func(c Change) bool { return mayAlterAnything(c.Path) }) {
 		return &Affected{Everything: true}, nil
 	}
@@ -43,7 +44,7 @@ func FindAffected(ctx context.Context, bazel buildsystem.Program, root string, c
 	if err != nil {
 		return nil, err
 	}
-	whole := g.whollyAffected(changes, func(file string) (string, bool) { return owningPackage(root, file) })
+	whole := g.whollyAffected(changes, seen, func(file string) (string, bool) { return buildsystem.OwningPackage(root, file, BuildFiles) })
 	return &Affected{Whole: whole, Partial: g.partial, graph: g}, nil
 }
 
@@ -54,12 +55,12 @@ func mayAlterAnything(file string) bool {
 		slices.Contains([]string{"REPO.bazel", "go.mod", "go.work"}, name)
 }
 
-func (g *graph) whollyAffected(changes []Change, packageOfFile func(string) (string, bool)) (tests []string) {
+func (g *graph) whollyAffected(changes []Change, seen func(dir string) bool, packageOfFile func(string) (string, bool)) (tests []string) {
 	var goFiles, others []string
 	reloaded := map[string]bool{}
 	for _, c := range changes {
 		switch isGo := path.Ext(c.Path) == ".go"; {
-		case c.Deleted || slices.Contains(buildFiles, path.Base(c.Path)): // A glob may have matched what is gone.
+		case c.Deleted || slices.Contains(BuildFiles, path.Base(c.Path)): // A glob may have matched what is gone.
 			if pkg, ok := packageOfFile(c.Path); ok {
 				reloaded[pkg] = true
 			}
@@ -89,6 +90,14 @@ func (g *graph) whollyAffected(changes []Change, packageOfFile func(string) (str
 			}
 		}
 	}
+	for label, r := range linked {
+		seenTest := func(source string) bool {
+			return g.isSource(source) && strings.HasSuffix(source, "_test.go") && seen(path.Dir(pathOf(source)))
+		}
+		if slices.ContainsFunc(r.attributes["srcs"], g.mayBeGenerated) || r.isGoTest() && !slices.ContainsFunc(r.attributes["srcs"], seenTest) {
+			whole[label] = r
+		}
+	}
 	for label, r := range whole {
 		others = append(append(others, label), r.outputs...)
 	}
@@ -102,6 +111,9 @@ func (g *graph) whollyAffected(changes []Change, packageOfFile func(string) (str
 	return tests
 }
 
+// mayBeGenerated reports whether a label among srcs can stand for code that is not checked in, which the planner cannot read.
+func (g *graph) mayBeGenerated(label string) bool { return !g.isSource(label) }
+
 // isLink reports whether user does nothing with input but compile or link it.
 func isLink(user *rule, input string) bool {
 	if user.kind == "alias" {
@@ -111,7 +123,8 @@ func isLink(user *rule, input string) bool {
 		user.lists(input, "srcs", "deps", "embed") && !user.lists(input, "data", "embedsrcs")
 }
 
-// TestsIn returns the go_test targets that compile the test files of each folder, which is given from the workspace's root.
+// TestsIn returns the targets that run the test files of each folder, which is given from the workspace's root:
+// each go_test that compiles them, or else the tests that wrap it.
 func (a *Affected) TestsIn() map[string][]string {
 	tests := map[string][]string{}
 	for file, labels := range a.graph.sources {
@@ -119,8 +132,14 @@ func (a *Affected) TestsIn() map[string][]string {
 			continue
 		}
 		compiles := func(user *rule, input string) bool { return user.lists(input, "srcs", "embed") }
-		for label, r := range a.graph.dependants(labels, compiles) {
-			if dir := path.Dir(file); r.isGoTest() && a.graph.takesPart(r) && !slices.Contains(tests[dir], label) {
+		runners := a.graph.dependants(labels, compiles)
+		for _, r := range slices.Collect(maps.Values(runners)) {
+			if r.isGoTest() && !a.graph.takesPart(r) {
+				maps.Copy(runners, a.graph.dependants([]string{r.label}, anyEdge))
+			}
+		}
+		for label, r := range runners {
+			if dir := path.Dir(file); r.isTest() && r.kind != gateKind && a.graph.takesPart(r) && !slices.Contains(tests[dir], label) {
 				tests[dir] = append(tests[dir], label)
 			}
 		}

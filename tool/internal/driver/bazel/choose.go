@@ -9,6 +9,7 @@ import (
 
 // A choice is what a run builds.
 type choice struct {
+	files   []string // those to mutate, from the workspace
 	holders []string // the Go targets that compile the files, whether or not a test links them
 	tests   []candidate
 }
@@ -17,6 +18,7 @@ type choice struct {
 type candidate struct {
 	*rule
 	files    []string // those files, from the workspace; nil if they are not known
+	own      bool     // one of them is in its own package
 	obstacle string   // why it cannot judge them, or ""
 }
 
@@ -66,6 +68,7 @@ func (g *graph) holders(sources []string) (holders []string) {
 func (g *graph) choose(files []string, who testers, o options) choice {
 	var sources []string
 	reached := map[string][]string{}
+	own := map[string]bool{}
 	byUsers := map[string]map[string]*rule{} // The files of one library have the same dependants.
 	for _, file := range slices.Sorted(slices.Values(files)) {
 		sources = append(sources, g.sources[file]...)
@@ -79,18 +82,22 @@ func (g *graph) choose(files []string, who testers, o options) choice {
 				maps.DeleteFunc(byUsers[key], func(_ string, r *rule) bool { return !r.isTest() })
 			}
 			for test := range byUsers[key] {
-				if !who.own || packageOf(test) == packageOf(label) {
+				beside := packageOf(test) == packageOf(label)
+				if own[test] = own[test] || beside; beside || !who.own {
 					reached[test] = append(reached[test], file)
 				}
 			}
 		}
 	}
-	c := choice{holders: g.holders(sources)}
+	c := choice{files: files, holders: g.holders(sources)}
 	for _, label := range slices.Sorted(maps.Keys(g.rules)) {
 		r := g.rules[label]
 		depends := reached[label] != nil || who.unconnected && len(sources) > 0
 		if depends && r.isTest() && r.kind != gateKind && (who.only == nil || who.only[label]) {
-			c.tests = append(c.tests, candidate{r, reached[label], g.obstacle(r, who, o)})
+			if who.unconnected {
+				reached[label] = nil
+			}
+			c.tests = append(c.tests, candidate{r, reached[label], own[label], g.obstacle(r, who, o)})
 		}
 	}
 	return c
@@ -110,8 +117,8 @@ func (g *graph) obstacle(test *rule, who testers, o options) string {
 	}{
 		{"build_tag_filters", test.attributes["tags"]},
 		{"test_tag_filters", test.attributes["tags"]},
-		{"test_size_filters", test.attributes["size"]},
-		{"test_timeout_filters", test.attributes["timeout"]},
+		{"test_size_filters", []string{test.size()}},
+		{"test_timeout_filters", []string{test.timeout()}},
 		{"test_lang_filters", []string{language}},
 	} {
 		if !passes(o.value(filter.option), filter.values) {

@@ -55,6 +55,7 @@ func TestChoose(t *testing.T) {
 		{"b/b.go", testers{}, "--test_tag_filters=-slow", "[//b:bin //b:t] //b:t(--test_tag_filters) //d:t(only)"},
 		{"b/b.go", testers{}, "--test_tag_filters=quick,+slow", "[//b:bin //b:t] //b:t //d:t(--test_tag_filters)"},
 		{"b/b.go", testers{}, "--test_size_filters=-large", "[//b:bin //b:t] //b:t(--test_size_filters) //d:t(only)"},
+		{"b/b.go", testers{}, "--test_timeout_filters=moderate", "[//b:bin //b:t] //b:t(--test_timeout_filters) //d:t(only)"},
 		{"b/b.go", testers{}, "--test_lang_filters=sh", "[//b:bin //b:t] //b:t(--test_lang_filters) //d:t(only)"},
 		{"homeless.go", testers{unconnected: true}, "", "[]"},
 	} {
@@ -71,18 +72,27 @@ func TestChoose(t *testing.T) {
 	}
 }
 
+// The planner cannot read the generated file of //f:t, and does not see that //g:t links //h:lib.
+const unseen = `
+go_library //h:lib srcs=//h:h.go
+genrule //f:gen outs=//f:mock.go
+go_test //f:t srcs=//f:f_test.go,//f:mock.go deps=//h:lib
+go_test //g:t srcs=//g:g_test.go deps=//h:lib
+go_test //h:t srcs=//h:h_test.go embed=//h:lib`
+
 func TestWhollyAffected(t *testing.T) {
 	for change, want := range map[Change]string{
 		{Path: "e/e.go"}:                    "",
 		{Path: "b/b.go"}:                    "//d:t",
-		{Path: "a/a.go"}:                    "//d:gate //d:t //e:t",
+		{Path: "a/a.go"}:                    "//c:in_suite //d:gate //d:t //e:t",
+		{Path: "h/h.go"}:                    "//f:t //g:t",
 		{Path: "e/testdata/deep/x.go"}:      "//e:t",
 		{Path: "e/gone.txt", Deleted: true}: "//e:t",
 		{Path: "b/BUILD"}:                   "//b:t //d:t",
 		{Path: "a/BUILD.bazel"}:             "//a:t //b:t //c:in_suite //d:gate //d:t",
 		{Path: "a/README.md"}:               "",
 	} {
-		got := testGraph(shop).whollyAffected([]Change{change}, func(file string) (string, bool) { return file[:1], true })
+		got := testGraph(shop+unseen).whollyAffected([]Change{change}, func(dir string) bool { return dir != "g" }, func(file string) (string, bool) { return file[:1], true })
 		if strings.Join(got, " ") != want {
 			t.Errorf("%+v: got %v, want %s", change, got, want)
 		}

@@ -3,6 +3,7 @@ package bazel
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,9 +78,15 @@ func (all events) rc(own string) (words rc, readOwn bool) {
 	return words, readOwn
 }
 
-// outputs returns the files of our output group, for each target that the aspect was built on.
-// Their URIs may point into a remote cache, so it goes by name.
-func (all events) outputs() map[string][]string {
+// outputs holds the catalogues and results of each target that the aspect was built on.
+type outputs map[string][]string
+
+func (o outputs) files() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(o))...))))
+}
+
+// outputs goes by the files' names, since their URIs may point into a remote cache.
+func (all events) outputs() outputs {
 	var root string
 	sets := map[fileSetID]fileSet{}
 	for _, e := range all {
@@ -87,7 +94,7 @@ func (all events) outputs() map[string][]string {
 			root = e.WorkspaceInfo.LocalExecRoot
 		}
 	}
-	outputs := map[string][]string{}
+	found := outputs{}
 	for _, e := range all {
 		if e.Completed == nil || !strings.Contains(e.ID.TargetCompleted.Aspect, "%"+aspectName) {
 			continue
@@ -100,7 +107,7 @@ func (all events) outputs() map[string][]string {
 				}
 			}
 		}
-		outputs[mainLabel(e.ID.TargetCompleted.Label)] = files
+		found[mainLabel(e.ID.TargetCompleted.Label)] = files
 	}
-	return outputs
+	return found
 }

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 // A rule is a target of the workspace, as `bazel query` describes it. Every branch of a select counts.
@@ -23,6 +25,13 @@ var ruleAttributes = []string{"data", "deps", "embed", "embedsrcs", "size", "src
 func (r *rule) isTest() bool   { return strings.HasSuffix(r.kind, "_test") }
 func (r *rule) isGoTest() bool { return r.kind == "go_test" }
 func (r *rule) isManual() bool { return slices.Contains(r.attributes["tags"], "manual") }
+
+func (r *rule) size() string { return append(slices.Clip(r.attributes["size"]), "medium")[0] }
+
+func (r *rule) timeout() string {
+	implied := map[string]string{"small": "short", "medium": "moderate", "large": "long", "enormous": "eternal"}
+	return append(slices.Clip(r.attributes["timeout"]), implied[r.size()])[0]
+}
 
 func (r *rule) lists(label string, attributes ...string) bool {
 	return slices.ContainsFunc(attributes, func(name string) bool { return slices.Contains(r.attributes[name], label) })
@@ -47,10 +56,11 @@ func (s *session) graph(ctx context.Context, patterns []string, flags ...string)
 	}
 	out, partial, err := s.query(ctx, expression, append(flags,
 		"--keep_going", "--output=streamed_jsonproto", "--noproto:locations", "--proto:flatten_selects", "--proto:rule_inputs_and_outputs",
-		"--proto:default_values", "--proto:output_rule_attrs="+strings.Join(ruleAttributes, ","))...)
+		"--noproto:default_values", "--proto:output_rule_attrs="+strings.Join(ruleAttributes, ","))...)
 	if err != nil {
 		return nil, err
 	}
+	defer timing.Span(ctx, "reading Bazel's graph")()
 	rules, err := parseRules(out)
 	g := newGraph(rules)
 	g.partial = partial

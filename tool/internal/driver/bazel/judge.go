@@ -2,9 +2,7 @@ package bazel
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -37,55 +35,13 @@ func Judge(ctx context.Context, bazel buildsystem.Program, request buildsystem.R
 			Path: path.Clean(request.Selection.Prefix), Text: "Bazel could not load some targets, as it says above, so any tests among them were left out",
 		})
 	}
-	outputs, err := s.buildAspect(ctx, request, found)
+	outputs, err := s.buildInRounds(ctx, request, found)
 	if err != nil {
 		return nil, explain(err, request.Root)
 	}
-	outcome.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(outputs))...))))
+	outcome.Files = outputs.files()
 	outcome.LeftOut, err = leftOut(found.tests, outputs, request.Selection.Prefix)
 	return outcome, err
-}
-
-// buildAspect returns each target's catalogues and results.
-func (s *session) buildAspect(ctx context.Context, request buildsystem.Request, found *survey) (map[string][]string, error) {
-	wanted := settings{
-		Packages: found.packages, Selection: request.Selection, IgnoreCalls: request.IgnoreCalls, Shards: request.Shards,
-		SkipTests: request.SkipTests, Settings: request.Sandbox, Tests: map[string]bool{}, TestArgs: s.options().testArguments(),
-	}
-	targets := slices.Clone(found.holders)
-	for _, test := range found.tests {
-		if test.obstacle == "" {
-			targets, wanted.Tests[strings.TrimPrefix(test.label, "//")] = append(targets, test.label), false
-		}
-	}
-	slices.Sort(targets)
-	if targets = slices.Compact(targets); len(targets) == 0 {
-		return nil, nil
-	}
-	for {
-		files, err := writeRequest(request.Root, wanted, found.scope)
-		if err != nil {
-			return nil, err
-		}
-		all, err := s.build(ctx, request.Root, targets, s.aspectFlags(request)...)
-		if err := errors.Join(err, files.checkUnchanged()); err != nil {
-			return nil, err
-		}
-		// Only a test that fails needs its plain binary, to show whether the switches are to blame.
-		outputs, again := all.outputs(), false
-		for test, withPlain := range wanted.Tests {
-			fails, err := action.MergeOf(outputs["//"+test]).HasFailingTest()
-			if err != nil {
-				return nil, err
-			}
-			if fails && !withPlain {
-				wanted.Tests[test], again = true, true
-			}
-		}
-		if !again {
-			return outputs, nil
-		}
-	}
 }
 
 // aspectFlags holds no option that belongs to a configuration, so Bazel keeps its analysis.
@@ -110,7 +66,7 @@ func (s *session) aspectFlags(request buildsystem.Request) []string {
 }
 
 // leftOut names each test that depends on a mutated file, and did not get its mutants.
-func leftOut(tests []candidate, outputs map[string][]string, prefix string) (all []action.LeftOut, err error) {
+func leftOut(tests []candidate, outputs outputs, prefix string) (all []action.LeftOut, err error) {
 	catalogues := map[string][]string{} // the files that each holds
 	for _, test := range tests {
 		why := test.obstacle

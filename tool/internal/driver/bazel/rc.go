@@ -42,9 +42,12 @@ func joined(words []string) (all []string) {
 	return all
 }
 
-// forBuild drops the options that `bazel build` would refuse.
+// forBuild drops the options that `bazel build` would refuse, and any patterns that a line such as "test -- -//old/..." adds.
 func forBuild(words []string) []string {
 	return slices.DeleteFunc(joined(words), func(word string) bool {
+		if word == "--" || strings.HasPrefix(word, "-//") || strings.HasPrefix(word, "-@") {
+			return true
+		}
 		name, _, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
 		return slices.Contains(testOnlyOptions, strings.TrimPrefix(name, "no"))
 	})

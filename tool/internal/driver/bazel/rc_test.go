@@ -42,7 +42,7 @@ func TestPlatformConfig(t *testing.T) {
 }
 
 func TestMovedLines(t *testing.T) {
-	r := append(parseRC("test --test_summary terse -k --noverbose_test_summary\nbuild --a\ntest:ci --test_summary=none"), rcWord{"test", "", `--test_arg=a "b" #\`})
+	r := append(parseRC("test --test_summary terse -k --noverbose_test_summary\nbuild --a\ntest:ci --test_summary=none -- -//old/..."), rcWord{"test", "", `--test_arg=a "b" #\`})
 	want := `build "-k" "--test_arg=a \"b\" #\\"` + "\nbuild:ci\n"
 	if got := r.moved("build", "test"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

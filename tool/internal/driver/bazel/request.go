@@ -18,14 +18,19 @@ import (
 
 // settings is the file that rules/private/request.bzl reads.
 type settings struct {
-	Packages    []string         `json:"packages,omitzero"`
-	Selection   action.Selection `json:"selection"`
-	IgnoreCalls []string         `json:"ignore_calls"`
-	Shards      int              `json:"shards"`
-	SkipTests   []string         `json:"skip_tests,omitempty"`
-	Tests       map[string]bool  `json:"tests"` // PACKAGE:NAME, and whether the plain binary comes along
-	TestArgs    []string         `json:"test_args"`
+	Packages    []string                 `json:"packages,omitzero"`
+	Selection   action.Selection         `json:"selection"`
+	IgnoreCalls []string                 `json:"ignore_calls"`
+	Shards      int                      `json:"shards"`
+	SkipTests   []string                 `json:"skip_tests,omitempty"`
+	Tests       map[string]*testSettings `json:"tests"` // those to run, by label
+	TestArgs    []string                 `json:"test_args"`
 	sandbox.Settings
+}
+
+type testSettings struct {
+	Plain   bool     `json:"plain"`             // its plain binary comes along
+	Mutants []string `json:"mutants,omitempty"` // the ids that it is to judge; nil means all
 }
 
 // requestFiles holds what the aspect reads, by path.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
+	"github.com/mutcone/mutcone/tool/internal/timing"
 )
 
 // Bazel's exit codes.
@@ -22,7 +23,10 @@ const (
 	exitNoTests      = 4
 )
 
-const ownRC = "mutcone.bazelrc"
+const (
+	ownRC            = "mutcone.bazelrc"
+	maxArgumentBytes = 25_000 // Windows allows little more
+)
 
 // A session calls Bazel with the options that `bazel test` would have.
 type session struct {
@@ -55,18 +59,19 @@ func (s *session) options() options { return s.rc.testOptions(s.flags) }
 var quietEvents = []string{"--bes_backend=", "--build_event_binary_file=", "--build_event_text_file=", "--nobuild_event_json_file_path_conversion"}
 
 // call runs a command with a further bazelrc. It returns its events even if it failed.
-func (s *session) call(ctx context.Context, bazel buildsystem.Program, bazelrc string, args ...string) ([]byte, events, error) {
+func (s *session) call(ctx context.Context, bazel buildsystem.Program, bazelrc string, args ...string) (events, error) {
+	defer timing.Span(ctx, "bazel "+args[slices.IndexFunc(args, func(arg string) bool { return arg[0] != '-' })])()
 	file := s.path("events.json")
 	bazelrc += "common:mutcone-unused --announce_rc\n" // Bazel 9 does not report a file without options as read.
 	if err := errors.Join(os.RemoveAll(file), os.WriteFile(s.path(ownRC), []byte(bazelrc), 0o600)); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	out, failure := bazel.Output(ctx, slices.Concat([]string{"--bazelrc=" + s.path(ownRC)}, args, []string{"--build_event_json_file=" + file})...)
+	_, failure := bazel.Lines(ctx, slices.Concat([]string{"--bazelrc=" + s.path(ownRC)}, args, []string{"--build_event_json_file=" + file})...)
 	all, err := readEvents(file)
 	if failure != nil {
 		err = failure
 	}
-	return out, all, err
+	return all, err
 }
 
 // readRC asks Bazel for the user's bazelrc lines, with a `bazel test` of nothing. Only it knows which files it reads.
@@ -74,7 +79,7 @@ func (s *session) readRC(ctx context.Context) error {
 	var stderr strings.Builder // It complains that there are no tests.
 	bazel := s.bazel
 	bazel.Stderr = &stderr
-	_, all, err := s.call(ctx, bazel, "", slices.Concat([]string{"test"}, s.flags, quietEvents)...)
+	all, err := s.call(ctx, bazel, "", slices.Concat([]string{"test"}, s.flags, quietEvents)...)
 	if err != nil && exitCode(err) != exitNoTests {
 		_, _ = io.WriteString(s.bazel.Stderr, stderr.String())
 		return err
@@ -101,12 +106,14 @@ func (s *session) query(ctx context.Context, expression string, flags ...string)
 			}
 		}
 	}
-	if err := os.WriteFile(s.path("query"), []byte(expression), 0o600); err != nil {
+	if err := errors.Join(os.WriteFile(s.path("query"), []byte(expression), 0o600), os.WriteFile(s.path("answer"), nil, 0o600)); err != nil {
 		return nil, false, err
 	}
 	// On a common line, an option that a query does not know is ignored.
 	bazelrc := s.rc.moved("common", "build", "test") + rcLine("common", s.flags)
-	out, all, err := s.call(ctx, s.bazel, bazelrc, slices.Concat(s.queryCommand(), []string{"--query_file=" + s.path("query"), "--order_output=no"}, quietEvents, flags)...)
+	// An answer on standard output would be copied into the events.
+	files := []string{"--query_file=" + s.path("query"), "--output_file=" + s.path("answer")}
+	all, err := s.call(ctx, s.bazel, bazelrc, slices.Concat(s.queryCommand(), files, []string{"--order_output=no", "--ui_event_filters=-info"}, quietEvents, flags)...)
 	if current, readOwn := all.rc(ownRC); !s.checked && ctx.Err() == nil && !(readOwn && slices.Equal(current, s.rc)) {
 		if err := s.readRC(ctx); err != nil {
 			return nil, false, err
@@ -114,10 +121,11 @@ func (s *session) query(ctx context.Context, expression string, flags ...string)
 		return s.query(ctx, expression, flags...)
 	}
 	s.checked = true
-	if exitCode(err) == exitPartialQuery {
-		return out, true, nil
+	if partial = exitCode(err) == exitPartialQuery; err != nil && !partial {
+		return nil, false, err
 	}
-	return out, false, err
+	out, err = os.ReadFile(s.path("answer"))
+	return out, partial, err
 }
 
 // queryCommand returns the words that start a query.
@@ -138,11 +146,15 @@ func (s *session) queryCommand() []string {
 
 // build builds targets after a query, and gives the user's event file a copy of the events.
 func (s *session) build(ctx context.Context, root string, targets []string, flags ...string) (events, error) {
-	if err := os.WriteFile(s.path("targets"), []byte(strings.Join(targets, "\n")), 0o600); err != nil {
-		return nil, err
+	// Bazel refuses a file of targets if a bazelrc names patterns too, so only a list that is too long for a command gets one.
+	if list := strings.Join(targets, "\n"); len(list) > maxArgumentBytes {
+		if err := os.WriteFile(s.path("targets"), []byte(list), 0o600); err != nil {
+			return nil, err
+		}
+		targets = []string{"--target_pattern_file=" + s.path("targets")}
 	}
-	args := slices.Concat([]string{"build"}, forBuild(s.flags), flags, []string{"--target_pattern_file=" + s.path("targets")})
-	_, all, err := s.call(ctx, s.bazel, s.rc.moved("build", "test"), args...)
+	args := slices.Concat([]string{"build"}, forBuild(s.flags), flags, targets)
+	all, err := s.call(ctx, s.bazel, s.rc.moved("build", "test"), args...)
 	if wanted := s.options().value("build_event_json_file"); wanted != "" && all != nil {
 		if !filepath.IsAbs(wanted) {
 			wanted = filepath.Join(root, wanted)

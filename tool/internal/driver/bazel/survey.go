@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func narrowUniverse(request buildsystem.Request, packages []string) ([]string, e
 	if scope != nil {
 		packages = []string{}
 		for _, file := range request.FilesOf(scope) {
-			if pkg, ok := owningPackage(request.Root, file); ok {
+			if pkg, ok := buildsystem.OwningPackage(request.Root, file, BuildFiles); ok {
 				packages = append(packages, pkg)
 			}
 		}
@@ -79,17 +78,6 @@ func narrowUniverse(request buildsystem.Request, packages []string) ([]string, e
 		patterns = append(patterns, "//"+pkg+":all")
 	}
 	return patterns, err
-}
-
-// owningPackage returns the package of the nearest BUILD file above a file of the workspace.
-func owningPackage(root, file string) (pkg string, ok bool) {
-	for dir := path.Dir(file); ; dir = path.Dir(dir) {
-		if buildsystem.FirstFile(filepath.Join(root, filepath.FromSlash(dir)), buildFiles...) != "" {
-			return strings.TrimPrefix(path.Join("/", dir), "/"), true
-		} else if dir == "." {
-			return "", false
-		}
-	}
 }
 
 func isWildcard(pattern string) bool {

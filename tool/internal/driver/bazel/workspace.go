@@ -9,8 +9,8 @@ var (
 	workspaceFiles = []string{"WORKSPACE.bazel", "WORKSPACE"}
 )
 
-// What a package's file may be called, the preferred name first.
-var buildFiles = []string{"BUILD.bazel", "BUILD"}
+// BuildFiles are what a package's file may be called, the preferred name first.
+var BuildFiles = []string{"BUILD.bazel", "BUILD"}
 
 // FindWorkspace returns the root of the workspace that holds dir.
 func FindWorkspace(dir string) (string, error) {

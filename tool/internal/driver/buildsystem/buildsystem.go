@@ -126,6 +126,17 @@ func FindRoot(dir string, names ...string) (string, error) {
 	}
 }
 
+// OwningPackage returns the package of the nearest build file above a file, which is given from root. The root's package is "".
+func OwningPackage(root, file string, buildFiles []string) (pkg string, ok bool) {
+	for dir := path.Dir(file); ; dir = path.Dir(dir) {
+		if FirstFile(filepath.Join(root, filepath.FromSlash(dir)), buildFiles...) != "" {
+			return strings.TrimPrefix(path.Join("/", dir), "/"), true
+		} else if dir == "." {
+			return "", false
+		}
+	}
+}
+
 // FirstFile returns the path of the first of names that is a file in dir, or "".
 func FirstFile(dir string, names ...string) string {
 	for _, name := range names {
@@ -147,15 +158,6 @@ type Program struct {
 
 // Lines runs the program and returns the lines that it prints.
 func (p Program) Lines(ctx context.Context, args ...string) ([]string, error) {
-	out, err := p.Output(ctx, args...)
-	if err != nil {
-		return nil, err
-	}
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), nil
-}
-
-// Output runs the program and returns what it prints, even if it fails.
-func (p Program) Output(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, p.Name, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stderr = p.Dir, strings.NewReader(p.Stdin), p.Stderr
 	// An interrupt lets it stop its actions; a kill would leave them running.
@@ -166,7 +168,7 @@ func (p Program) Output(ctx context.Context, args ...string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not on PATH; install it, or set the program in mutcone.yaml or with --program", p.Name)
 	} else if err != nil {
 		command := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-		return out, fmt.Errorf("%s %s: %w", p.Name, args[command], err)
+		return nil, fmt.Errorf("%s %s: %w", p.Name, args[command], err)
 	}
-	return out, nil
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), nil
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/buildsystem"
 )
 
+// BuildFiles are what a package's file may be called, the preferred name first.
+var BuildFiles = []string{"BUILD", "BUILD.plz"}
+
 var (
 	testKinds = []string{"go_test", "cgo_test", "mutcone_go_test"}
 	// Calls that are known to declare no Go test.
@@ -24,22 +27,19 @@ var (
 // TestLabels returns the labels of the Go tests in dir, a slash-separated path below root. It only reads the build
 // file, so where that does more than declare plain rules it answers with all of its targets.
 func TestLabels(root, dir string) ([]string, error) {
-	for pkg := dir; ; pkg = path.Dir(pkg) {
-		if file := buildsystem.FirstFile(filepath.Join(root, filepath.FromSlash(pkg)), "BUILD", "BUILD.plz"); file != "" {
-			content, err := os.ReadFile(file)
-			if err != nil {
-				return nil, err
-			}
-			labels := testNames(content)
-			for i, name := range labels {
-				labels[i] = "/" + path.Join("/", pkg) + ":" + name
-			}
-			return labels, nil
-		}
-		if pkg == "." {
-			return nil, fmt.Errorf("no build file covers the tests in %s", dir)
-		}
+	pkg, ok := buildsystem.OwningPackage(root, path.Join(dir, "any_test.go"), BuildFiles)
+	if !ok {
+		return nil, fmt.Errorf("no build file covers the tests in %s", dir)
 	}
+	content, err := os.ReadFile(buildsystem.FirstFile(filepath.Join(root, filepath.FromSlash(pkg)), BuildFiles...))
+	if err != nil {
+		return nil, err
+	}
+	labels := testNames(content)
+	for i, name := range labels {
+		labels[i] = "//" + pkg + ":" + name
+	}
+	return labels, nil
 }
 
 // TestFilter turns a pattern such as ^(TestA|ExampleB)$ into arguments of plz test. Please hands them to a shell
