@@ -5,6 +5,7 @@ package gazelle
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/bazelbuild/bazel-gazelle/language"
 	"github.com/bazelbuild/bazel-gazelle/rule"
@@ -52,7 +53,8 @@ func (*extension) GenerateRules(args language.GenerateArgs) language.GenerateRes
 		}
 	}
 	libraries := rulesOfKind(args, "go_library")
-	if s.off || len(tests) == 0 || len(libraries) == 0 {
+	hasCode := slices.ContainsFunc(args.RegularFiles, func(name string) bool { return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") })
+	if s.off || len(tests) == 0 || len(libraries) == 0 || !hasCode {
 		return language.GenerateResult{Empty: []*rule.Rule{gate}}
 	}
 	var unembedded []string // They count even if no test links them.

@@ -49,6 +49,8 @@ def _report_impl(ctx):
     request = ctx.attr._request[RequestInfo]
     selection = {"excludes": ctx.attr.excludes, "includes": ctx.attr.includes, "mutators": ctx.attr.mutators}
     catalogues = [c.file for c in _catalogues(ctx, tests).to_list()]
+    if ctx.attr.mutate == "own" and request.files == None and not catalogues:
+        fail("the tests link no checked-in code of their own package; list its library in libraries, or drop mutate = \"own\"")
     results = _results(ctx, tests, selection)
     report = ctx.actions.declare_file(ctx.label.name + ".pb")
     run_tool(

@@ -17,6 +17,8 @@ func testOwnGates(w bazelWorkspace) {
 	w.write("constants/limit.go", "package limit\n\nconst Over = 10\n")
 	w.write("constants/limit_test.go", "package limit\n")
 	gate("constants", `tests = [":test"], threshold_total = 100`)
+	w.writeLimit("apart", strings.Replace(limitPackage, `, embed = [":lib"]`, "", 1))
+	gate("apart", `tests = [":test"]`)
 	w.write(".bazelrc", w.read(".bazelrc")+w.documented("docs/bazel.md", "test:mutcone"))
 	w.commitForNow()
 
@@ -30,6 +32,7 @@ func testOwnGates(w bazelWorkspace) {
 		file.Path = "shop/" + file.Path
 	}
 	w.sameAsGo(report, "./cart", "--tests=own")
+	w.expect(w.run(w.program, "test", "//apart:gate"), 1, "the tests link no checked-in code of their own package")
 	w.expect(w.run(w.program, "test", "//money:gate"), 3, "was given no scope", "--repo_env=MUTCONE_SCOPE=scope.json")
 
 	scoped := func(pattern string) outcome {

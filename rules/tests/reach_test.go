@@ -30,7 +30,7 @@ func testReach(w bazelWorkspace) {
 genrule(name = "lookalike", outs = ["other.result.pb"], cmd = "echo junk > $@")
 go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
 	w.write(".bazelrc", w.read(".bazelrc")+"build --repo_env=A=1\ntest --config=more\ntest:more --define c=3 --test_summary terse\n"+
-		"build -c fastbuild --flag_alias=race=@io_bazel_rules_go//go/config:race\ntest --norace --@io_bazel_rules_go//go/config:pure=false\n")
+		"build -c fastbuild --flag_alias=race=@io_bazel_rules_go//go/config:race\ntest --race=false --@io_bazel_rules_go//go/config:pure=false\n")
 	w.commitForNow()
 	plain := func() string { return w.expect(w.run(w.program, "test", "//cart:cart_test", "//:mutation"), 0).stderr }
 	keepsAnalysis := func() {
@@ -102,11 +102,13 @@ go_test(name = "live", size = "large", srcs = ["live_test.go"], embed = [":lib"]
 	for line, want := range map[string]string{
 		"test --test_tag_filters=-integration":                       "left out //limit:live, which might detect missed mutants (--test_tag_filters",
 		"test --config ci\ntest:ci --test_size_filters=small,medium": "left out //limit:live, which might detect missed mutants (--test_size_filters",
-		"test --test_arg -test.short -- -//old/...":                  "1 killed, 3 survived",
+		"test --test_arg -test.short -- -//cart/...":                  "1 killed, 3 survived",
 	} {
 		w.write(".bazelrc", rc+line+"\n")
 		w.expect(w.run("mutcone", "bazel", "--diff=main"), 0, want)
 	}
+
+	w.expect(w.run("mutcone", "bazel", "--diff=main", "--", "--no_such_option"), 1, "Unrecognized option: --no_such_option")
 
 	// With our actions in the disk cache and no outputs on disk, only what mutcone reads is fetched.
 	w.write(".bazelrc", strings.Replace(rc, uncached, "", 1)+"test:lean --remote_download_minimal --test_arg=-test.short\n")

@@ -178,7 +178,7 @@ func (r Run) setAsidePlainOnly(ctx context.Context, tests *trial.Tests, problems
 			return (isFailing(p) || p.Kind == pb.Problem_FLAKY) && (p.Test.Name == problem.Test.Name || p.Test.Name == "" || problem.Test.Name == "")
 		}
 		if isFailing(problem) && !slices.ContainsFunc(plain.Problems(), failsToo) {
-			problem.Kind, problem.Detail = pb.Problem_NEEDS_PLAIN_BUILD, "only 'mutcone run' makes such builds, so the test was set aside"
+			problem.Kind, problem.Detail = pb.Problem_NEEDS_PLAIN_BUILD, ""
 		}
 	}
 	return nil

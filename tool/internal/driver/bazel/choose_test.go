@@ -107,7 +107,7 @@ func TestUnion(t *testing.T) {
 }
 
 func TestParseLabels(t *testing.T) {
-	got, err := ParseLabels("\uFEFF//a:t\r\n\n  @@//b:t \n//c/d\n# note\n@other//e:t\n//external:f")
+	got, err := ParseLabels("\uFEFF//a:t\r\n\n  @@//b:t \r//c/d\n# note\n@other//e:t\n//external:f")
 	if want := []string{"//a:t", "//b:t", "//c/d:d"}; !slices.Equal(got, want) || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -19,8 +19,8 @@ import (
 
 // Bazel's exit codes.
 const (
+	exitBadOptions   = 2
 	exitPartialQuery = 3
-	exitNoTests      = 4
 )
 
 const (
@@ -74,18 +74,20 @@ func (s *session) call(ctx context.Context, bazel buildsystem.Program, bazelrc s
 	return all, err
 }
 
-// readRC asks Bazel for the user's bazelrc lines, with a `bazel test` of nothing. Only it knows which files it reads.
+// readRC asks Bazel for the user's bazelrc lines, with a `bazel test` that builds nothing. Only it knows which files it reads.
 func (s *session) readRC(ctx context.Context) error {
-	var stderr strings.Builder // It complains that there are no tests.
+	var stderr strings.Builder // It fails for want of tests, and says so.
 	bazel := s.bazel
 	bazel.Stderr = &stderr
-	all, err := s.call(ctx, bazel, "", slices.Concat([]string{"test"}, s.flags, quietEvents)...)
-	if err != nil && exitCode(err) != exitNoTests {
+	all, err := s.call(ctx, bazel, "", slices.Concat([]string{"test"}, s.flags, quietEvents, []string{"--noanalyze", "--nobuild"})...)
+	var readOwn bool
+	switch s.rc, readOwn = all.rc(ownRC); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case all == nil || exitCode(err) == exitBadOptions:
 		_, _ = io.WriteString(s.bazel.Stderr, stderr.String())
 		return err
-	}
-	var readOwn bool
-	if s.rc, readOwn = all.rc(ownRC); !readOwn {
+	case !readOwn:
 		return fmt.Errorf("%s ignores --bazelrc, which mutcone needs; remove --bazelrc=/dev/null or --ignore_all_rc_files from it", s.bazel.Name)
 	}
 	s.checked = true
@@ -114,7 +116,7 @@ func (s *session) query(ctx context.Context, expression string, flags ...string)
 	// An answer on standard output would be copied into the events.
 	files := []string{"--query_file=" + s.path("query"), "--output_file=" + s.path("answer")}
 	all, err := s.call(ctx, s.bazel, bazelrc, slices.Concat(s.queryCommand(), files, []string{"--order_output=no", "--ui_event_filters=-info"}, quietEvents, flags)...)
-	if current, readOwn := all.rc(ownRC); !s.checked && ctx.Err() == nil && !(readOwn && slices.Equal(current, s.rc)) {
+	if current, readOwn := all.rc(ownRC); !s.checked && ctx.Err() == nil && (!readOwn || !slices.Equal(current, s.rc)) {
 		if err := s.readRC(ctx); err != nil {
 			return nil, false, err
 		}

@@ -48,7 +48,7 @@ func (s *session) survey(ctx context.Context, request buildsystem.Request) (foun
 	switch found.partial = g.partial; {
 	case found.scope != nil:
 	case g.partial && found.packages == nil:
-		return nil, errors.New("some packages could not be loaded, so their code cannot be measured; fix them, or leave them out with a pattern such as //... -//broken/...")
+		return nil, errors.New("some packages could not be loaded, so their code cannot be measured; fix them, or leave them out with patterns such as '//... -//broken:all'")
 	default:
 		files = slices.Collect(maps.Keys(g.sources))
 	}
@@ -153,7 +153,7 @@ func (s *session) testersOf(ctx context.Context, request buildsystem.Request) (w
 // It keeps those of the main repository, and never returns nil.
 func ParseLabels(text string) ([]string, error) {
 	labels := []string{}
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		label := mainLabel(strings.TrimSpace(line))
 		switch {
 		case label == "" || label[0] == '#' || label[0] == '@' || strings.HasPrefix(label, "//external:"):
