@@ -24,7 +24,7 @@ var testSections = []string{"always", "common", "build", "test"}
 var (
 	testOnlyOptions = []string{"test_summary", "print_relative_test_log_paths", "test_verbose_timeout_warnings", "verbose_test_summary"}
 	valueOptions    = []string{
-		"action_env", "build_event_json_file", "build_tag_filters", "config", "output_groups", "repo_env", "test_arg", "test_filter",
+		"action_env", "build_event_json_file", "build_tag_filters", "config", "flag_alias", "output_groups", "repo_env", "test_arg", "test_filter",
 		"test_lang_filters", "test_size_filters", "test_summary", "test_tag_filters", "test_timeout_filters",
 	}
 )
@@ -48,9 +48,14 @@ func forBuild(words []string) []string {
 		if word == "--" || strings.HasPrefix(word, "-//") || strings.HasPrefix(word, "-@") {
 			return true
 		}
-		name, _, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
-		return slices.Contains(testOnlyOptions, strings.TrimPrefix(name, "no"))
+		return setsAny(word, testOnlyOptions)
 	})
+}
+
+// setsAny reports whether a word is --NAME, --noNAME or --NAME=VALUE for one of the names.
+func setsAny(word string, names []string) bool {
+	option, _, _ := strings.Cut(word, "=")
+	return slices.ContainsFunc(names, func(name string) bool { return option == "--"+name || option == "--no"+name })
 }
 
 func (r rc) section(command, config string) (words []string) {
@@ -144,6 +149,22 @@ func (r rc) moved(to string, from ...string) string {
 		}
 	}
 	return text.String()
+}
+
+// forQuery returns a bazelrc that gives a query the options of `bazel test`. On a common line Bazel ignores one that
+// a query does not take, unless it is an alias of a build setting.
+func (r rc) forQuery(flags []string) string {
+	all := slices.Clone(r)
+	for _, flag := range flags {
+		all = append(all, rcWord{Command: "typed", Text: flag})
+	}
+	var aliases []string
+	for _, alias := range r.testOptions(flags).values("flag_alias") {
+		name, _, _ := strings.Cut(alias, "=")
+		aliases = append(aliases, name)
+	}
+	all = slices.DeleteFunc(all, func(word rcWord) bool { return setsAny(word.Text, aliases) })
+	return all.moved("common", "build", "test", "typed")
 }
 
 func rcLine(start string, words []string) string {

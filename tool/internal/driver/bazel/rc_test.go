@@ -48,3 +48,10 @@ func TestMovedLines(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestQueryGetsNoAliases(t *testing.T) {
+	got := parseRC("test --norace -k\nbuild --flag_alias race=//:race").forQuery([]string{"--race=1", "--config=ci"})
+	if want := "common \"--flag_alias=race=//:race\"\ncommon \"-k\"\ncommon \"--config=ci\"\n"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -111,8 +111,7 @@ func (s *session) query(ctx context.Context, expression string, flags ...string)
 	if err := errors.Join(os.WriteFile(s.path("query"), []byte(expression), 0o600), os.WriteFile(s.path("answer"), nil, 0o600)); err != nil {
 		return nil, false, err
 	}
-	// On a common line, an option that a query does not know is ignored.
-	bazelrc := s.rc.moved("common", "build", "test") + rcLine("common", s.flags)
+	bazelrc := s.rc.forQuery(s.flags)
 	// An answer on standard output would be copied into the events.
 	files := []string{"--query_file=" + s.path("query"), "--output_file=" + s.path("answer")}
 	all, err := s.call(ctx, s.bazel, bazelrc, slices.Concat(s.queryCommand(), files, []string{"--order_output=no", "--ui_event_filters=-info"}, quietEvents, flags)...)
