@@ -1,13 +1,17 @@
 package recorder
 
 import (
+	"embed"
 	"go/ast"
 	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
 
 const tricky = "\ufeff// Package p has CRLF here.\r\n" + `package p; import ("time"; "math/rand")
@@ -56,6 +60,19 @@ again:
 	return
 } // no final newline`
 
+// withHook imports package hook as "h".
+type withHook struct {
+	types.Importer
+	hook *types.Package
+}
+
+func (i withHook) Import(path string) (*types.Package, error) {
+	if path == "h" {
+		return i.hook, nil
+	}
+	return i.Importer.Import(path)
+}
+
 func TestInstrumentedCodeCompilesAndKeepsItsLines(t *testing.T) {
 	fset := token.NewFileSet()
 	parse := func(content []byte) *ast.File {
@@ -65,9 +82,24 @@ func TestInstrumentedCodeCompilesAndKeepsItsLines(t *testing.T) {
 		}
 		return file
 	}
+	var files []*ast.File
+	for _, source := range []embed.FS{hook.Source, hook.RecordSource} {
+		entries, _ := source.ReadDir(".")
+		for _, entry := range entries {
+			content, _ := source.ReadFile(entry.Name())
+			if !strings.HasPrefix(entry.Name(), "attach_") || strings.Contains(entry.Name(), "windows") == (runtime.GOOS == "windows") {
+				files = append(files, parse(content))
+			}
+		}
+	}
+	standard := importer.ForCompiler(fset, "source", nil)
+	hookPackage, err := (&types.Config{Importer: standard}).Check("h", fset, files, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, generics := range []bool{true, false} {
-		done := instrument(source{path: "p.go", content: []byte(tricky), hook: "github.com/mutcone/mutcone/tool/internal/engine/hook", generics: generics})
-		if _, err := (&types.Config{Importer: importer.ForCompiler(fset, "source", nil)}).Check("p", fset, []*ast.File{parse(done.content)}, nil); err != nil {
+		done := instrument(source{path: "p.go", content: []byte(tricky), hook: "h", generics: generics})
+		if _, err := (&types.Config{Importer: withHook{standard, hookPackage}}).Check("p", fset, []*ast.File{parse(done.content)}, nil); err != nil {
 			t.Fatalf("%v\n%s", err, done.content)
 		}
 		line := func(text string) int { return strings.Count(text[:strings.Index(text, "no final newline")], "\n") }
