@@ -39,7 +39,11 @@ func (s *site) compared(seen *pb.Compared, e *ast.BinaryExpr) string {
 	}
 	pairs := slices.SortedFunc(slices.Values(seen.Pairs), func(a, b *pb.Pair) int { return cmp.Or(cmp.Compare(a.Left, b.Left), cmp.Compare(a.Right, b.Right)) })
 	oneRight := !slices.ContainsFunc(pairs, func(p *pb.Pair) bool { return p.Right != pairs[0].Right })
-	_, literal := e.Y.(*ast.BasicLit)
+	limit := e.Y
+	if negative, ok := limit.(*ast.UnaryExpr); ok {
+		limit = negative.X
+	}
+	_, literal := limit.(*ast.BasicLit)
 	var items []string
 	for _, p := range pairs {
 		if oneRight && (literal || !seen.More) {
