@@ -29,6 +29,7 @@ func testReach(w bazelWorkspace) {
 	w.write("unrelated/BUILD.bazel", loadGoRules+`genrule(name = "fails", outs = ["fails.txt"], cmd = "false")
 genrule(name = "lookalike", outs = ["other.result.pb"], cmd = "echo junk > $@")
 go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
+	w.must("mutcone", "bazel", "--diff=main") // What this remembers of the .bazelrc is about to be out of date.
 	w.write(".bazelrc", w.read(".bazelrc")+"build --repo_env=A=1\ntest --config=more\ntest:more --define c=3 --test_summary terse\n"+
 		"build -c fastbuild --flag_alias=race=@io_bazel_rules_go//go/config:race\ntest --race=false --@io_bazel_rules_go//go/config:pure=false\n")
 	w.commitForNow()
@@ -83,7 +84,7 @@ go_test(name = "lacks", srcs = ["lacks_test.go"], deps = ["@absent//lib"])`)
 	// A query cannot be given this option.
 	w.revert()
 	w.write(".bazelrc", w.read(".bazelrc")+"build --action_env=B=2\n")
-	w.must("mutcone", "bazel", "--diff=main")
+	plain()
 	plain()
 	w.changeLimit("limit")
 	w.expect(w.run("mutcone", "bazel", "--diff=main"), 0, "4 killed")

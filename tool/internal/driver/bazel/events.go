@@ -78,6 +78,18 @@ func (all events) rc(own string) (words rc, readOwn bool) {
 	return words, readOwn
 }
 
+// rcFiles returns the paths of the bazelrc files that were read, but for own.
+func (all events) rcFiles(own string) (files []string) {
+	for _, e := range all {
+		for _, arg := range e.UnstructuredCommandLine.Args {
+			if file, ok := strings.CutPrefix(arg, "--rc_source="); ok && filepath.IsAbs(file) && filepath.Base(file) != own {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
 // outputs holds the catalogues and results of each target that the aspect was built on.
 type outputs map[string][]string
 

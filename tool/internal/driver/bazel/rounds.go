@@ -38,7 +38,7 @@ func (s *session) buildInRounds(ctx context.Context, request buildsystem.Request
 			return nil, err
 		}
 		targets := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(found.holders), maps.Keys(wanted.Tests)))))
-		all, err := s.build(ctx, request.Root, targets, s.aspectFlags(request)...)
+		all, err := s.build(ctx, targets, s.aspectFlags(request)...)
 		if err := errors.Join(err, files.checkUnchanged()); err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package bazel
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +31,7 @@ const (
 type session struct {
 	bazel   buildsystem.Program
 	flags   []string // the user's
+	root    string   // of the workspace
 	scratch string
 
 	rc      rc
@@ -41,7 +41,7 @@ type session struct {
 
 func newSession(bazel buildsystem.Program, root string, flags []string) (*session, error) {
 	scratch, err := os.MkdirTemp("", "mutcone-bazel")
-	s := &session{bazel: bazel, flags: flags, scratch: scratch}
+	s := &session{bazel: bazel, flags: flags, root: root, scratch: scratch}
 	// A bazelrc may hold credentials, so this is kept out of the checkout, which CI may archive.
 	if dir, err := os.UserCacheDir(); err == nil {
 		s.cache = filepath.Join(dir, "mutcone", fmt.Sprintf("bazel-%.8x", sha256.Sum256([]byte(root+"\x00"+bazel.Name))))
@@ -91,18 +91,18 @@ func (s *session) readRC(ctx context.Context) error {
 		return fmt.Errorf("%s ignores --bazelrc, which mutcone needs; remove --bazelrc=/dev/null or --ignore_all_rc_files from it", s.bazel.Name)
 	}
 	s.checked = true
-	if data, err := json.Marshal(s.rc); err == nil && s.cache != "" && os.MkdirAll(s.cache, 0o700) == nil {
-		_ = os.WriteFile(filepath.Join(s.cache, "rc.json"), data, 0o600) // Without it, the next session only takes longer.
-	}
+	saveRC(s.cache, s.rc, append(all.rcFiles(ownRC), filepath.Join(s.root, ".bazelrc")))
 	return nil
 }
 
 // query returns what Bazel prints. With --keep_going, partial says that some package could not be loaded.
 //
-// The first query takes the bazelrc lines from the last session, which saves a call. Its events show whether they still hold.
+// The first query takes the bazelrc lines from the last session, which saves a call. Its events show whether they still hold,
+// as they do not once a file that a bazelrc only tries to import has appeared.
 func (s *session) query(ctx context.Context, expression string, flags ...string) (out []byte, partial bool, err error) {
 	if !s.checked {
-		if data, err := os.ReadFile(filepath.Join(s.cache, "rc.json")); s.cache == "" || err != nil || json.Unmarshal(data, &s.rc) != nil {
+		var saved bool
+		if s.rc, saved = loadRC(s.cache); !saved {
 			if err := s.readRC(ctx); err != nil {
 				return nil, false, err
 			}
@@ -146,7 +146,7 @@ func (s *session) queryCommand() []string {
 }
 
 // build builds targets after a query, and gives the user's event file a copy of the events.
-func (s *session) build(ctx context.Context, root string, targets []string, flags ...string) (events, error) {
+func (s *session) build(ctx context.Context, targets []string, flags ...string) (events, error) {
 	// Bazel refuses a file of targets if a bazelrc names patterns too, so only a list that is too long for a command gets one.
 	if list := strings.Join(targets, "\n"); len(list) > maxArgumentBytes {
 		if err := os.WriteFile(s.path("targets"), []byte(list), 0o600); err != nil {
@@ -158,7 +158,7 @@ func (s *session) build(ctx context.Context, root string, targets []string, flag
 	all, err := s.call(ctx, s.bazel, s.rc.moved("build", "test"), args...)
 	if wanted := s.options().value("build_event_json_file"); wanted != "" && all != nil {
 		if !filepath.IsAbs(wanted) {
-			wanted = filepath.Join(root, wanted)
+			wanted = filepath.Join(s.root, wanted)
 		}
 		data, readErr := os.ReadFile(s.path("events.json"))
 		err = errors.Join(err, readErr, os.WriteFile(wanted, data, 0o666))
