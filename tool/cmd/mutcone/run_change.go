@@ -204,7 +204,10 @@ func (d *diffRun) side(tree *snapshot.Snapshot, earlier []*pb.Report, observer g
 	if tree != d.Head {
 		o.Reach = d.reach(tree)
 	}
-	return &gocompare.Side{Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(), WithNeighbours: tree == d.Base}
+	return &gocompare.Side{
+		Options: o, Tree: tree, Planner: d.planner, Earlier: earlier, Reports: d.reportsDir(),
+		WithNeighbours: tree == d.Base, OnlyIfRead: d.tests.OnlyIfRead,
+	}
 }
 
 func (d *diffRun) folderOf(importPath string) string {

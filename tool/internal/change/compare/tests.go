@@ -27,6 +27,9 @@ type Tests struct {
 	AtRisk *pb.Plan
 	// Changed holds the tests of the working tree that are new or changed.
 	Changed *pb.Plan
+	// OnlyIfRead holds, by folder, the packages whose tests are in those plans only because a string in them may name some changed
+	// files, with those files. A test that has "docs" in a fixture does not read docs/a.md, and running it once shows that.
+	OnlyIfRead map[string][]string
 
 	change *scope.Change
 	files  []string // the changed files that put tests at risk
@@ -63,9 +66,42 @@ func Select(ctx context.Context, planner *plan.Planner, change *scope.Change) (*
 		})
 	})
 	if len(all) > 0 && (change.TestsAlone || len(t.AtRisk.Packages) > 0) {
-		t.Changed, err = planner.Touched(ctx, change.Base, change.Base.Taking(change.Head, all))
+		if t.Changed, err = planner.Touched(ctx, change.Base, change.Base.Taking(change.Head, all)); err == nil {
+			err = t.findOnlyIfRead(ctx, planner, all)
+		}
 	}
 	return t, err
+}
+
+func (t *Tests) findOnlyIfRead(ctx context.Context, planner *plan.Planner, changed []string) error {
+	isCertain := func(name string) bool { return graph.IsGo(name) || strings.Contains("/"+name, "/testdata/") }
+	loose := slices.DeleteFunc(slices.Clone(changed), isCertain)
+	if len(loose) == 0 {
+		return nil
+	}
+	// A plan gives one reason for each test, so the other changes are asked about by themselves.
+	base := t.change.Base
+	others := base.Taking(t.change.Head, slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !isCertain(name) }))
+	certain := map[string]bool{}
+	for _, sides := range [][2]*snapshot.Snapshot{{base, others}, {others, base}} {
+		touched, err := planner.Touched(ctx, sides[0], sides[1])
+		if err != nil {
+			return err
+		}
+		for _, pkg := range touched.Packages {
+			certain[pkg.ImportPath] = true
+		}
+	}
+	for _, test := range slices.Concat(t.AtRisk.Selected, t.Changed.Selected) {
+		certain[test.Package] = certain[test.Package] || slices.ContainsFunc(test.Reasons, func(r *pb.Reason) bool { return r.Rule != graph.RuleNamedFile })
+	}
+	t.OnlyIfRead = map[string][]string{}
+	for _, pkg := range slices.Concat(t.AtRisk.Packages, t.Changed.Packages) {
+		if !certain[pkg.ImportPath] {
+			t.OnlyIfRead[pkg.Dir] = loose
+		}
+	}
+	return nil
 }
 
 // Alone reports whether the change is to tests and to nothing else.

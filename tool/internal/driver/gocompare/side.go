@@ -25,6 +25,7 @@ type Side struct {
 	Reports string       // the folder of the stored reports
 	// WithNeighbours makes Try find the kills that take other tests too. The base needs that, since a kill that is not found there is not compared.
 	WithNeighbours bool
+	OnlyIfRead     map[string][]string // see compare.Tests
 
 	Runs     []*pb.Report  // every run so far, the newest first
 	Problems []*pb.Problem // of the last run
@@ -47,7 +48,7 @@ func (s *Side) Try(ctx context.Context, tests *pb.Plan, places []compare.Place) 
 	if err != nil {
 		return nil, err
 	}
-	o.Focus = &gotool.Focus{Tests: tests, WithNeighbours: s.WithNeighbours}
+	o.Focus = &gotool.Focus{Tests: tests, WithNeighbours: s.WithNeighbours, OnlyIfRead: s.OnlyIfRead}
 	return s.run(ctx, o)
 }
 

@@ -52,6 +52,7 @@ func newLab(ctx context.Context, o Options, loaded *packages, scratch *sandbox.S
 	c := testenv.Config{
 		Settings: sandbox.Settings{Writable: o.Writable, Network: o.Network},
 		Root:     o.Root, Outside: loaded.Outside, Go: loaded.env, Flags: loaded.flags, Parallel: o.Parallel, Scratch: scratch,
+		Observe: o.Focus != nil && len(o.Focus.OnlyIfRead) > 0,
 	}
 	if o.History != nil {
 		c.Reports = o.History.Dir

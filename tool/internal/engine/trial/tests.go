@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -35,9 +36,11 @@ type Tests struct {
 // Observed is what the tests have been seen to use, in all their runs.
 type Observed struct {
 	Files, Opened, Env map[string]bool // see sandbox.Reads
-	Child              bool
-	Service            bool     // see sandbox.Trace
-	Remote             []string // some addresses beyond loopback that they reach without a mutant
+	// Sighted holds each path of the checkout that they or their children used without a mutant. It is nil unless the sandbox observes.
+	Sighted map[string]bool
+	Child   bool
+	Service bool     // see sandbox.Trace
+	Remote  []string // some addresses beyond loopback that they reach without a mutant
 }
 
 // Observed must not be called while the tests run.
@@ -171,6 +174,9 @@ func (t *Tests) note(seat *Seat, trial judge.Trial, r *Result, log string) (err 
 	addAll(&t.seen.Opened, reads.Opened)
 	addAll(&t.seen.Env, reads.Env)
 	t.seen.Child = t.seen.Child || reads.Child
+	if trial.Mutant == nil && r.Seen != nil {
+		addAll(&t.seen.Sighted, slices.Collect(maps.Keys(r.Seen.Files)))
+	}
 	if trial.Mutant == nil {
 		if t.seen.Service = t.seen.Service || r.Service; t.seen.Remote == nil {
 			t.seen.Remote = r.Remote
