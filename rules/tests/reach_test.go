@@ -103,7 +103,7 @@ go_test(name = "live", size = "large", srcs = ["live_test.go"], embed = [":lib"]
 	for line, want := range map[string]string{
 		"test --test_tag_filters=-integration":                       "left out //limit:live, which might detect missed mutants (--test_tag_filters",
 		"test --config ci\ntest:ci --test_size_filters=small,medium": "left out //limit:live, which might detect missed mutants (--test_size_filters",
-		"test --test_arg -test.short -- -//cart/...":                  "1 killed, 3 survived",
+		"test --test_arg -test.short -- -//cart/...":                 "1 killed, 3 survived",
 	} {
 		w.write(".bazelrc", rc+line+"\n")
 		w.expect(w.run("mutcone", "bazel", "--diff=main"), 0, want)
