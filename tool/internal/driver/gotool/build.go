@@ -60,7 +60,7 @@ func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder,
 		}
 		b.subjects[s.Package], b.overlays[s.Package], s.rewritten = s, own, nil
 	}
-	return b, nil
+	return b, all.Write(b.overlay)
 }
 
 // markTests lets a package's first probe tell its tests apart. It passes over a module that has no package hook.
