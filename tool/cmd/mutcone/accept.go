@@ -33,7 +33,8 @@ func newAcceptCommand() *cobra.Command {
 		Short: "Accept missed mutants, so that gates fail only on new ones",
 		Long: `Accept missed mutants, so that gates fail only on new ones.
 
-The mutants go in mutcone.accepted, which you check in. The ids come from the last run, or else the main report.`,
+An accepted mutant needs no test, and does not count in the score. This command adds it to mutcone.accepted,
+which you should commit. It looks each id up in the last run, and then in the main report.`,
 		Example: `  mutcone accept 3f9c2a7be01d44 --reason "the order does not matter"
   mutcone run && mutcone accept --all --reason "older than our use of mutcone"
   mutcone run && mutcone accept --prune`,
@@ -51,9 +52,9 @@ The mutants go in mutcone.accepted, which you check in. The ids come from the la
 			return p.accept(cmd, a)
 		},
 	}
-	cmd.Flags().StringVar(&a.reason, "reason", "", "why these mutants need no test, as `TEXT` for the file's readers")
+	cmd.Flags().StringVar(&a.reason, "reason", "", "a `TEXT` that tells reviewers why these mutants need no test")
 	cmd.Flags().BoolVar(&a.all, "all", false, "accept every mutant that the last run missed")
-	cmd.Flags().BoolVar(&a.prune, "prune", false, "remove the entries that the last run shows to be stale")
+	cmd.Flags().BoolVar(&a.prune, "prune", false, "remove the accepted mutants that the last run detected, or whose code is gone")
 	config.Bind(cmd, "output", "accepted")
 	return cmd
 }

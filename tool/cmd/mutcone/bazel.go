@@ -25,14 +25,14 @@ var bazelSystem = buildSystem{
 func newBazelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bazel [patterns] [-- bazel flags]",
-		Short: "Mutate and test with Bazel's actions",
-		Long:  "Mutate the Go libraries in the packages that the patterns match (default //...), and let each go_test that links them judge.",
+		Short: "Run mutation tests with Bazel",
+		Long:  "Run mutation tests with Bazel.\n\nIt mutates the Go code in the packages that the patterns match (default //...), and runs each go_test that depends on that code.",
 		Example: `  mutcone bazel init ../mutcone
   mutcone bazel --diff main
   mutcone bazel //cart/... -- --config=remote
   mutcone bazel --diff main --tests-from impacted.txt`,
 	}
-	cmd.Flags().String(labelsFlag, "", "let only the tests in this `FILE` of labels kill, as bazel-diff writes it; - reads stdin")
+	cmd.Flags().String(labelsFlag, "", "run only the tests whose labels are in this `FILE`, such as the output of bazel-diff; - reads stdin")
 	cmd.AddCommand(newBazelInitCommand())
 	return bazelSystem.attach(cmd, "bazel")
 }
@@ -96,7 +96,7 @@ func newBazelInitCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&commit, "commit", "", "the `SHA` to fetch from a git URL")
+	cmd.Flags().StringVar(&commit, "commit", "", "with a git URL, the `SHA` of the commit to use")
 	return cmd
 }
 

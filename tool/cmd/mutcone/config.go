@@ -16,7 +16,7 @@ import (
 )
 
 func newConfigCommand() *cobra.Command {
-	return newGroup("config", "Start, inspect and check the settings", newConfigInitCommand(), newConfigShowCommand(), &cobra.Command{
+	return newGroup("config", "Create mutcone.yaml, or print the settings", newConfigInitCommand(), newConfigShowCommand(), &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of mutcone.yaml, for editors",
 		Example: "  mutcone config schema > mutcone.schema.json",
@@ -74,7 +74,7 @@ func newConfigShowCommand() *cobra.Command {
 			return usageError(fmt.Errorf("--format: %q is not one of text, json", format))
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "how to print the settings, as `FORMAT` text or json")
+	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT` to print: text, json")
 	config.Bind(cmd, "output", "run", "threshold")
 	return cmd
 }

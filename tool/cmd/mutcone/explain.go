@@ -23,8 +23,8 @@ func newExplainCommand() *cobra.Command {
 		Short: "List the tests that run a line",
 		Long: `List the tests that run a line.
 
-A recording knows functions, so these are the tests that run the function which holds the line. Without a recording,
-or for a test whose record cannot be relied on, they are the tests whose code leads there. It runs no test.`,
+It runs no test. After 'mutcone record', it lists the tests that ran the function which contains the line.
+Without a recording, or where a test's record cannot be relied on, it lists the tests that could get to the line.`,
 		Example: "  mutcone explain calc/calc.go:12",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 || len(args) > 1 && cmd.ArgsLenAtDash() != 1 {

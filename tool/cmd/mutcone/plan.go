@@ -20,9 +20,10 @@ func newPlanCommand() *cobra.Command {
 		Short: "List the tests that a change can affect, and why",
 		Long: `List the tests that a change can affect, and why.
 
-It reads files and git objects only. From the code alone, the plan holds for every platform and build tag, unless narrowed.
-If 'mutcone record' has made a recording of this build, with the same flags of go test, the plan uses it and holds for that build.
-Exit 3 means that there may be tests which mutcone cannot see.`,
+This list is called a plan. The command only reads files and git objects, and runs no test.
+A plan is right for every platform and build tag, unless you pass --platform or --tags.
+If 'mutcone record' was run for this build, with the same flags of go test, the plan is smaller, and is right for this build only.
+The command exits 3 if there may be tests that mutcone cannot see.`,
 		Example: `  mutcone plan                          uncommitted changes
   mutcone plan --head INDEX             what is staged
   mutcone plan --base origin/main       this branch, as a pull request
@@ -66,7 +67,7 @@ func newDiscoverCommand() *cobra.Command {
 	var rev, output string
 	cmd := &cobra.Command{
 		Use:     "discover",
-		Short:   "Write the tests of a revision as a manifest",
+		Short:   "List all tests of a revision, as JSON that --targets can read",
 		Example: "  mutcone discover --rev main --discover test,bench -o targets.json",
 		Args:    cobra.NoArgs,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
@@ -89,7 +90,7 @@ func newDiscoverCommand() *cobra.Command {
 			return p.checkDiscovery(cmd, manifest.Discovery)
 		}),
 	}
-	cmd.Flags().StringVar(&rev, "rev", snapshot.Worktree, "a `REV`ision, INDEX or WORKTREE")
+	cmd.Flags().StringVar(&rev, "rev", snapshot.Worktree, "list the tests of this `REV`: a revision, INDEX or WORKTREE")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE`, not to stdout")
 	config.Bind(cmd, append(discoverSettings, "plan.allow_incomplete_discovery")...)
 	return cmd
@@ -99,7 +100,7 @@ func newPruneCommand() *cobra.Command {
 	var keep []string
 	cmd := &cobra.Command{
 		Use:     "prune",
-		Short:   "Drop the cached analysis that no kept revision needs",
+		Short:   "Delete old entries from the cache of parsed files",
 		Example: "  mutcone prune --keep origin/main --keep WORKTREE",
 		Args:    cobra.NoArgs,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, _ []string) error {
@@ -110,7 +111,7 @@ func newPruneCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().StringArrayVar(&keep, "keep", []string{"HEAD", snapshot.Worktree}, "keep what this `REV`ision, INDEX or WORKTREE needs (repeatable)")
+	cmd.Flags().StringArrayVar(&keep, "keep", []string{"HEAD", snapshot.Worktree}, "keep the entries for this `REV`: a revision, INDEX or WORKTREE (repeatable)")
 	config.Bind(cmd, "plan.cache_dir")
 	return cmd
 }

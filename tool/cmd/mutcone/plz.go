@@ -19,8 +19,8 @@ var plzSystem = buildSystem{
 func newPlzCommand() *cobra.Command {
 	return plzSystem.attach(&cobra.Command{
 		Use:   "plz [patterns] [-- plz flags]",
-		Short: "Mutate and test with Please's rules",
-		Long:  "Mutate the mutcone_go_library targets that the patterns match (default //...), and let each mutcone_go_test that links them judge.",
+		Short: "Run mutation tests with Please",
+		Long:  "Run mutation tests with Please.\n\nIt mutates the mutcone_go_library targets that the patterns match (default //...), and runs each mutcone_go_test that depends on them.",
 		Example: `  mutcone plz --diff main
   mutcone plz //cart/... -- --profile ci`,
 	}, "plz")

@@ -27,11 +27,11 @@ func newRecordCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "record [-- go test flags]",
-		Short: "Record what each test runs and reads, so that plans can leave more out",
-		Long: `Record what each test runs and reads, so that plans can leave more out.
+		Short: "Record what each test runs and reads, so that fewer tests are selected",
+		Long: `Record what each test runs and reads, so that fewer tests are selected.
 
-It runs the tests of the working tree whose record is missing or out of date, in the sandbox. A test that fails does not
-fail the command. Plans use the recording only for the same platform, toolchain, build tags and flags of go test.`,
+It runs, in the sandbox, the tests that have not been recorded or whose record is out of date. A failing test does not
+fail the command. 'plan', 'test' and 'run' use the recording only with the same platform, Go version, build tags and flags of go test.`,
 		Example: `  mutcone record
   mutcone record -- -short && mutcone test -- -short`,
 		Args: onlyAfterDashes,
@@ -58,7 +58,7 @@ fail the command. Plans use the recording only for the same platform, toolchain,
 			return cmp.Or(err, errors.Join(result.Broken...))
 		}),
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "record every test afresh")
+	cmd.Flags().BoolVar(&all, "all", false, "record every test again")
 	config.Bind(cmd, "output", "plan.tags", "plan.no_cache", "plan.cache_dir", "run.parallel", "run.writable", "run.network")
 	return cmd
 }

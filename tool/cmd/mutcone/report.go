@@ -17,7 +17,7 @@ import (
 )
 
 func newReportCommand() *cobra.Command {
-	return newGroup("report", "Read, fold and share stored reports",
+	return newGroup("report", "View, merge, compare and share stored reports",
 		newReportViewCommand(), newReportMergeCommand(), newReportCompareCommand(), newReportPushCommand(), newReportPullCommand())
 }
 
@@ -28,8 +28,8 @@ func newReportViewCommand() *cobra.Command {
 		Short: "Print a stored report and check the gates",
 		Long: `Print a stored report and check the gates.
 
-It reads the main report, or where there is none the last run's. A path narrows it to a source file or a folder;
-one that ends in .pb is a report to read instead.`,
+It reads the main report, which a full run writes. If there is none, it reads the last run's report.
+Name source files or folders to see only those. A path that ends in .pb is a report file to read instead.`,
 		Example: `  mutcone report view --format html > mutants.html
   mutcone report view --last --format markdown
   mutcone report view internal/parser`,
@@ -56,7 +56,7 @@ one that ends in .pb is a report to read instead.`,
 			return p.present(cmd, report, nil)
 		},
 	}
-	cmd.Flags().BoolVar(&last, "last", false, "read the most recent run's report, though it be a narrowed one")
+	cmd.Flags().BoolVar(&last, "last", false, "read the last run's report, even if that was not a full run")
 	config.Bind(cmd, "output", "format", "all", "accepted", "threshold")
 	return cmd
 }

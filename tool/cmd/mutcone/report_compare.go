@@ -15,10 +15,12 @@ func newReportCompareCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "compare BEFORE AFTER",
-		Short: "List the mutants that are new, fixed and lost from one report to another",
-		Long: `List the mutants that are new, fixed and lost from one report to another.
+		Short: "Show which mutants are newly missed or newly detected between two reports",
+		Long: `Show which mutants are newly missed or newly detected between two reports.
 
-Each argument is a report.pb file or a folder of reports. Mutants are matched by their ids.`,
+Each argument is a report.pb file or a folder of reports. Mutants are matched by their ids.
+A mutant is "new" if it is missed and did not exist before, "fixed" if it was missed and is now detected,
+and "lost" if it was detected and is now missed.`,
 		Example: "  mutcone report compare last-week.pb .mutcone/reports",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -36,7 +38,7 @@ Each argument is a report.pb file or a folder of reports. Mutants are matched by
 			return render.WriteChanges(cmd.OutOrStdout(), format == "json", before, after)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "how to print the lists, as `FORMAT` text or json")
+	cmd.Flags().StringVar(&format, "format", "text", "the `FORMAT` to print: text, json")
 	return cmd
 }
 

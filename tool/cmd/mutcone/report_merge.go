@@ -14,11 +14,11 @@ import (
 func newReportMergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge [paths]",
-		Short: "Fold the last run or its shards into the main report, and check the gates",
-		Long: `Fold the last run or its shards into the main report, remove them, and check the gates.
+		Short: "Merge the last run or its shards into the main report, and check the gates",
+		Long: `Merge the last run or its shards into the main report, remove them, and check the gates.
 
-A diff run is printed and gated on its changed lines, any other on the new main report.
-Paths name shards that lie elsewhere, as folders or report.pb files; those are not removed.`,
+After a diff run, it prints and checks the changed lines. After any other run, it prints and checks the new main report.
+To merge shards from other places, name their folders or report.pb files. Those are not removed.`,
 		Example: `  mutcone run --shard 0/2 && mutcone run --shard 1/2 && mutcone report merge --threshold-total 80
   mutcone report merge artifacts/*/`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -36,7 +36,7 @@ func newReportPushCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Long += "\n\nA report holds the source of the mutated files, and a recording that of uncommitted Go files: push them only where the code itself may be read."
+	cmd.Long += "\n\nA report holds the source of the mutated files, and a recording holds uncommitted Go files.\nPush them only where the code itself may be read."
 	return cmd
 }
 
@@ -83,7 +83,7 @@ func newShareCommand(verb, short string, share func(*cobra.Command, store.Dir, *
 	cmd := &cobra.Command{
 		Use:     verb + " REF",
 		Short:   short,
-		Long:    short + ". REF is HOST/NAME[:TAG]; credentials are those of 'docker login'.",
+		Long:    short + ".\n\nREF is HOST/NAME[:TAG]. The command uses the credentials of 'docker login'.",
 		Example: "  mutcone report " + verb + " ghcr.io/org/repo/mutcone:main",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -101,7 +101,7 @@ func newShareCommand(verb, short string, share func(*cobra.Command, store.Dir, *
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&plainHTTP, "plain-http", false, "speak HTTP to a registry on another machine, without encryption")
+	cmd.Flags().BoolVar(&plainHTTP, "plain-http", false, "use HTTP without encryption, even for a registry on another machine")
 	config.Bind(cmd, "output")
 	return cmd
 }

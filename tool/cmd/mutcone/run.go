@@ -32,10 +32,14 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [packages | files[:lines]] [-- go test flags]",
 		Short: "Plant faults in the code, and report those that no test detects",
+		Long: `Plant faults in the code, and report those that no test detects.
+
+Each fault is called a mutant. The score is the percentage of mutants that the tests detect. Missed mutants
+do not fail the command unless you set a gate, which is one of the --threshold flags. A failed gate exits 3.`,
 		Example: `  mutcone run                            every package at or below this folder
   mutcone run --diff main                only the lines that this branch changed
   mutcone run --diff main --threshold-diff-total 90
-  mutcone run --survivors                after adding a test, what the last run missed
+  mutcone run --survivors                only the mutants that the last run missed
   mutcone run parser/lex.go:40-75
   mutcone run ./parser --run '^Parse' -- -short`,
 		RunE: func(cmd *cobra.Command, args []string) error {

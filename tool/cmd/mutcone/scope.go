@@ -30,7 +30,7 @@ import (
 func newScopeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scope --diff REF [folders]",
-		Short: "Print the lines that a diff run would mutate, per package",
+		Short: "Print the lines that 'run --diff' would mutate",
 		Example: `  mutcone scope --diff main
   mutcone scope --diff origin/main --format protobuf ./server/... > scope.pb`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -17,8 +17,8 @@ func newShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Print a mutant as a patch, to try it by hand",
-		Example: `  mutcone show 3f9c2a7be01d44 | git apply       plant it, from the repository's root
-  mutcone show 3f9c2a7be01d44 | git apply -R    take it out again`,
+		Example: `  mutcone show 3f9c2a7be01d44 | git apply       apply it; run this at the repository's root
+  mutcone show 3f9c2a7be01d44 | git apply -R    undo it`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := openProject(cmd)

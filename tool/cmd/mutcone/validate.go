@@ -27,13 +27,13 @@ func newValidateCommand() *cobra.Command {
 	var v validation
 	cmd := &cobra.Command{
 		Use:   "validate [-- go test flags]",
-		Short: "Check plans against what the tests really do",
-		Long: `Check plans against what the tests really do.
+		Short: "Check that 'plan' leaves out no test that a change affects",
+		Long: `Check that 'plan' leaves out no test that a change affects.
 
-The tests that a plan leaves out are run before and after the change, in a scratch copy. One that runs a changed
-function, or whose outcome differs, is a miss. With --mutants, a test that killed a mutant must be in the plan for it.
-With --junit, each test that failed in a full run must be in the plan for the change.
-Exit 3 means a miss.`,
+It runs the tests that the plan leaves out, before and after the change, in a temporary copy. The plan has missed
+a test if that test runs a changed function, or if its result differs. The command then exits 3.
+With --mutants, it checks instead that the test which killed a mutant is in the plan for that mutant's edit.
+With --junit, it checks instead that each test which failed in a full test run is in the plan.`,
 		Example: `  mutcone validate --base origin/main
   mutcone validate --last 50 --timing -- -short
   mutcone run && mutcone validate --mutants
@@ -65,9 +65,9 @@ Exit 3 means a miss.`,
 	flags.BoolVar(&v.mutants, "mutants", false, "check the killed mutants of the latest stored report; this runs no test")
 	flags.StringVar(&v.junit, "junit", "", "check the failures in this JUnit `FILE` of a full run of the head; this runs no test")
 	flags.BoolVar(&v.timing, "timing", false, "run every test once first, to report test time as well as counts")
-	flags.BoolVar(&v.AllPackages, "all-packages", false, "also run the packages that link no changed package")
+	flags.BoolVar(&v.AllPackages, "all-packages", false, "also run the tests of packages that do not depend on a changed one")
 	flags.StringVar(&v.Skip, "skip", "", "never run the tests that match this `REGEX`")
-	flags.StringVar(&v.format, "format", "text", "how to print the result: text, json")
+	flags.StringVar(&v.format, "format", "text", "the `FORMAT` to print: text, json")
 	config.Bind(cmd, changeSettings...)
 	for _, name := range []string{"commits", "last", "mutants"} {
 		cmd.MarkFlagsMutuallyExclusive(name, "base")

@@ -23,7 +23,8 @@ func newVerifyCommand() *cobra.Command {
 		Long: `Check the last run's verdicts against plain go test.
 
 Each mutant is applied as a patch to a copy of the repository, and go test runs on the packages that
-depend on it, with the flags of that run. Exits 3 if they disagree on whether a mutant is detected.`,
+depend on it, with the flags of that run. The command exits 3 if go test and the report disagree on
+whether a mutant is detected.`,
 		Example: "  mutcone run && mutcone verify --sample 100",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := openProject(cmd)
