@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,49 +11,96 @@ import (
 	"sync"
 )
 
-// releases are real changes to applications. The module proxy serves no single commits, so each is from one release to the next.
-var releases = []struct{ module, base, head string }{
-	{"github.com/mikefarah/yq/v4", "v4.53.4", "v4.53.5"},
-	{"github.com/mikefarah/yq/v4", "v4.54.2", "v4.54.3"},
+// A release is a real change to an application. The module proxy serves no single commits, so it is from one version to the next.
+type release struct {
+	name, module, base, head string
+	// failing names the tests that fail in either version as the proxy serves it, or for the root user.
+	failing []string
 }
 
-// release is a repository whose working tree is the later release. It has a recording of the earlier one.
-func (b *bench) release(module, base, head string) subject {
-	name := path.Base(path.Dir(module)) + "-" + head
-	return subject{name, sync.OnceValue(func() string {
-		dir, git := filepath.Join(b.dir, "subjects", name), filepath.Join(b.dir, name+".git")
-		b.download(module+"@"+base, dir)
+var releases = []release{
+	{"yq-4.53", "github.com/mikefarah/yq/v4", "v4.53.4", "v4.53.5", []string{"TestFormatStringFromFilename"}},
+	{"yq-4.54", "github.com/mikefarah/yq/v4", "v4.54.2", "v4.54.3", []string{
+		"TestJSONScenarios", "TestParseSnippet", "TestYamlFormatScenarios",
+		"TestTraversePathOperatorScenarios", "TestTraversePathOperatorAlignedToSpecScenarios",
+		"TestMultiPrinterWriterRespectsNonRootWritePermissions", // It becomes another user, whom the sandbox's folders shut out.
+	}},
+	{"shfmt", "mvdan.cc/sh/v3", "v3.14.0", "v3.14.1", []string{"TestRunnerRun"}},
+}
+
+// release is a repository whose working tree is the later version. It has a recording of the earlier one.
+func (b *bench) release(r release) subject {
+	return subject{r.name, sync.OnceValue(func() string {
+		dir, git := filepath.Join(b.dir, "subjects", r.name), filepath.Join(b.dir, r.name+".git")
+		b.download(r.module+"@"+r.base, dir)
+		disable(dir, r.failing)
 		b.commit(dir)
 		b.exec(dir, "go", "test", "./...")
 		b.exec(dir, filepath.Join(b.dir, "mutcone"), "record", "-o", dir+".reports")
 		check(os.Rename(filepath.Join(dir, ".git"), git))
-		b.download(module+"@"+head, dir)
+		b.download(r.module+"@"+r.head, dir)
+		disable(dir, r.failing)
 		check(os.Rename(git, filepath.Join(dir, ".git")))
 		b.exec(dir, "git", "add", "-AN")
-		b.exec(dir, "go", "vet", "./...") // warms any new dependency
+		b.exec(dir, "go", "test", "./...") // warms any new dependency
 		return dir
 	})}
 }
 
-// pullRequest times a diff run against go test of the changed packages, and of all that go test's own cache does not spare.
-func (b *bench) pullRequest(dir string) string {
+// disable renames tests, so that go test and mutcone both leave them out, and neither needs a flag.
+func disable(dir string, tests []string) {
+	check(filepath.WalkDir(dir, func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(name, "_test.go") {
+			code := string(must(os.ReadFile(name)))
+			for _, test := range tests {
+				code = strings.Replace(code, "\nfunc "+test+"(", "\nfunc disabled"+test+"(", 1)
+			}
+			write(name, code)
+		}
+		return err
+	}))
+}
+
+// pullRequest times a diff run, with the recording and without, against go test of the changed packages and of all that depend on them.
+func (b *bench) pullRequest(dir string, flags ...string) string {
 	var changed []string
 	for _, name := range b.edited(dir) {
 		changed = append(changed, "./"+path.Dir(name))
 	}
-	var lines []string
-	for _, flags := range [][]string{{"--test-changes=off"}, {"--test-changes=off", "--static"}} {
-		ours, theirs := b.medians(
-			func() measured {
-				b.chill(dir)
-				return b.mutcone(dir, slices.Concat([]string{"run", "--diff=HEAD", "--no-cache", "-o", dir + ".reports"}, flags)...)
-			},
-			func() measured { b.chill(dir); return b.exec(dir, "go", append([]string{"test"}, changed...)...) })
-		lines = append(lines, fmt.Sprintf("%s: %.0f mutants in %s%s", strings.Join(flags, " "), ours.judged(), ours.against(theirs, "go test"), ours.phases()))
+	dependants := b.dependants(dir, changed)
+	diffRun := func(reports string) func() measured {
+		return func() measured {
+			b.chill(dir)
+			return b.mutcone(dir, append([]string{"run", "--diff=HEAD", "--no-cache", "-o", reports}, flags...)...)
+		}
 	}
-	b.exec(dir, "go", "test", "./...")
-	b.chill(dir)
-	return fmt.Sprintf("%s\n\tgo test of all that depend on the change: %.2f s", strings.Join(lines, "\n\t"), b.exec(dir, "go", "test", "./...").seconds)
+	goTest := func(packages []string) func() measured {
+		return func() measured {
+			b.chill(dir)
+			return b.exec(dir, "go", slices.Concat([]string{"test", "-count=1"}, packages)...)
+		}
+	}
+	recorded, own := b.medians(diffRun(dir+".reports"), goTest(changed))
+	unrecorded, all := b.medians(diffRun(dir+".unrecorded"), goTest(dependants))
+	ratios := func(ours measured) string {
+		return fmt.Sprintf("%.0f mutants in %.2f s; %.2fx go test of the changed packages, %.2fx of all%s",
+			ours.judged(), ours.seconds, ours.seconds/own.seconds, ours.seconds/all.seconds, ours.phases())
+	}
+	return fmt.Sprintf("go test of the %d changed packages %.2f s, of all %d that depend on them %.2f s\n\twith a recording: %s\n\twithout: %s",
+		len(changed), own.seconds, len(dependants), all.seconds, ratios(recorded), ratios(unrecorded))
+}
+
+// dependants returns the packages whose tests link one of some packages.
+func (b *bench) dependants(dir string, packages []string) (found []string) {
+	imported := strings.Fields(b.exec(dir, "go", slices.Concat([]string{"list"}, packages)...).stdout)
+	for line := range strings.Lines(b.exec(dir, "go", "list", "-test", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").stdout) {
+		linked := strings.Fields(line)
+		tested, isBinary := strings.CutSuffix(linked[0], ".test")
+		if isBinary && slices.ContainsFunc(linked, func(name string) bool { return slices.Contains(imported, name) }) {
+			found = append(found, tested)
+		}
+	}
+	return found
 }
 
 // survivors times the retest of what a diff run missed, against go test, after an edit to a test file.

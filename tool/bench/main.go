@@ -48,7 +48,10 @@ func main() {
 		b.run("plan", s, b.plan)
 	}
 	for _, r := range releases {
-		b.run("pull-request", b.release(r.module, r.base, r.head), b.pullRequest)
+		s := b.release(r)
+		b.run("changed-lines", s, func(dir string) string { return b.pullRequest(dir, "--test-changes=off") })
+		// Each release also edits old tests, and comparing those with the base takes far longer than the changed lines.
+		b.run("pull-request", s, func(dir string) string { return b.pullRequest(dir) })
 	}
 	b.run("gremlins", b.pinned(pinned[0]), b.gremlins)
 	b.run("reports", b.pinned(pinned[1]), b.reports)
