@@ -381,7 +381,9 @@ type Diff struct {
 	// Every changed line of Go, and the changed data of tests.
 	Account []*ChangedLines `protobuf:"bytes,4,rep,name=account,proto3" json:"account,omitempty"`
 	// Set if changed tests were compared with the base.
-	Comparison    *Comparison `protobuf:"bytes,5,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	Comparison *Comparison `protobuf:"bytes,5,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	// As in the Scope.
+	OldCode       []*OldCode `protobuf:"bytes,6,rep,name=old_code,json=oldCode,proto3" json:"old_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +449,13 @@ func (x *Diff) GetAccount() []*ChangedLines {
 func (x *Diff) GetComparison() *Comparison {
 	if x != nil {
 		return x.Comparison
+	}
+	return nil
+}
+
+func (x *Diff) GetOldCode() []*OldCode {
+	if x != nil {
+		return x.OldCode
 	}
 	return nil
 }
@@ -1002,7 +1011,7 @@ const file_proto_report_proto_rawDesc = "" +
 	"\x02of\x18\x02 \x01(\rR\x02of\"4\n" +
 	"\x06Retest\x12\x16\n" +
 	"\x06missed\x18\x01 \x01(\rR\x06missed\x12\x12\n" +
-	"\x04gone\x18\x02 \x01(\rR\x04gone\"\xc2\x01\n" +
+	"\x04gone\x18\x02 \x01(\rR\x04gone\"\xef\x01\n" +
 	"\x04Diff\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
@@ -1011,7 +1020,8 @@ const file_proto_report_proto_rawDesc = "" +
 	"\aaccount\x18\x04 \x03(\v2\x15.mutcone.ChangedLinesR\aaccount\x123\n" +
 	"\n" +
 	"comparison\x18\x05 \x01(\v2\x13.mutcone.ComparisonR\n" +
-	"comparison\"q\n" +
+	"comparison\x12+\n" +
+	"\bold_code\x18\x06 \x03(\v2\x10.mutcone.OldCodeR\aoldCode\"q\n" +
 	"\n" +
 	"Comparison\x12\x1f\n" +
 	"\vtests_alone\x18\x01 \x01(\bR\n" +
@@ -1097,6 +1107,7 @@ var file_proto_report_proto_goTypes = []any{
 	(*Problem)(nil),      // 14: mutcone.Problem
 	(*Note)(nil),         // 15: mutcone.Note
 	(*ChangedLines)(nil), // 16: mutcone.ChangedLines
+	(*OldCode)(nil),      // 17: mutcone.OldCode
 }
 var file_proto_report_proto_depIdxs = []int32{
 	13, // 0: mutcone.Report.files:type_name -> mutcone.File
@@ -1112,16 +1123,17 @@ var file_proto_report_proto_depIdxs = []int32{
 	3,  // 10: mutcone.Report.retest:type_name -> mutcone.Retest
 	16, // 11: mutcone.Diff.account:type_name -> mutcone.ChangedLines
 	5,  // 12: mutcone.Diff.comparison:type_name -> mutcone.Comparison
-	10, // 13: mutcone.Cache.bases:type_name -> mutcone.Basis
-	11, // 14: mutcone.Cache.evidence:type_name -> mutcone.Evidence
-	12, // 15: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
-	0,  // 16: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
-	14, // 17: mutcone.Basis.problems:type_name -> mutcone.Problem
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	17, // 13: mutcone.Diff.old_code:type_name -> mutcone.OldCode
+	10, // 14: mutcone.Cache.bases:type_name -> mutcone.Basis
+	11, // 15: mutcone.Cache.evidence:type_name -> mutcone.Evidence
+	12, // 16: mutcone.Cache.catalogues:type_name -> mutcone.Cache.CataloguesEntry
+	0,  // 17: mutcone.Basis.reach:type_name -> mutcone.Basis.Reach
+	14, // 18: mutcone.Basis.problems:type_name -> mutcone.Problem
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_proto_report_proto_init() }

@@ -96,7 +96,7 @@ func (x ChangedLines_Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ChangedLines_Outcome.Descriptor instead.
 func (ChangedLines_Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{1, 0}
+	return file_proto_scope_proto_rawDescGZIP(), []int{2, 0}
 }
 
 // Scope names the lines that a change puts up for mutation.
@@ -112,7 +112,9 @@ type Scope struct {
 	// Every changed line, as far as git and the syntax tell. A run then finds which of them have mutants.
 	Account []*ChangedLines `protobuf:"bytes,5,rep,name=account,proto3" json:"account,omitempty"`
 	// What the change does to mutcone's own checks.
-	Notes         []*Note `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []*Note `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Sorted by path.
+	OldCode       []*OldCode `protobuf:"bytes,7,rep,name=old_code,json=oldCode,proto3" json:"old_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -189,6 +191,76 @@ func (x *Scope) GetNotes() []*Note {
 	return nil
 }
 
+func (x *Scope) GetOldCode() []*OldCode {
+	if x != nil {
+		return x.OldCode
+	}
+	return nil
+}
+
+// OldCode names the changed lines of one file that bring nothing new. It ranks findings, and has no effect on mutants or scores.
+type OldCode struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// Lines whose code the merge base had too, apart from its place, its layout and renaming. Sorted and disjoint.
+	Moved []*LineRange `protobuf:"bytes,2,rep,name=moved,proto3" json:"moved,omitempty"`
+	// Lines whose decisions and calculations it had too, with other names, arguments or strings, or in another order. Likewise.
+	Adapted       []*LineRange `protobuf:"bytes,3,rep,name=adapted,proto3" json:"adapted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OldCode) Reset() {
+	*x = OldCode{}
+	mi := &file_proto_scope_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OldCode) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OldCode) ProtoMessage() {}
+
+func (x *OldCode) ProtoReflect() protoreflect.Message {
+	mi := &file_proto_scope_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OldCode.ProtoReflect.Descriptor instead.
+func (*OldCode) Descriptor() ([]byte, []int) {
+	return file_proto_scope_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OldCode) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *OldCode) GetMoved() []*LineRange {
+	if x != nil {
+		return x.Moved
+	}
+	return nil
+}
+
+func (x *OldCode) GetAdapted() []*LineRange {
+	if x != nil {
+		return x.Adapted
+	}
+	return nil
+}
+
 // ChangedLines says what became of some changed lines of one file. A list of them is sorted by path, outcome and reason.
 type ChangedLines struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -204,7 +276,7 @@ type ChangedLines struct {
 
 func (x *ChangedLines) Reset() {
 	*x = ChangedLines{}
-	mi := &file_proto_scope_proto_msgTypes[1]
+	mi := &file_proto_scope_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -216,7 +288,7 @@ func (x *ChangedLines) String() string {
 func (*ChangedLines) ProtoMessage() {}
 
 func (x *ChangedLines) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[1]
+	mi := &file_proto_scope_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -229,7 +301,7 @@ func (x *ChangedLines) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangedLines.ProtoReflect.Descriptor instead.
 func (*ChangedLines) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{1}
+	return file_proto_scope_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ChangedLines) GetPath() string {
@@ -273,7 +345,7 @@ type Note struct {
 
 func (x *Note) Reset() {
 	*x = Note{}
-	mi := &file_proto_scope_proto_msgTypes[2]
+	mi := &file_proto_scope_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -285,7 +357,7 @@ func (x *Note) String() string {
 func (*Note) ProtoMessage() {}
 
 func (x *Note) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[2]
+	mi := &file_proto_scope_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -298,7 +370,7 @@ func (x *Note) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Note.ProtoReflect.Descriptor instead.
 func (*Note) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{2}
+	return file_proto_scope_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Note) GetPath() string {
@@ -335,7 +407,7 @@ type PackageScope struct {
 
 func (x *PackageScope) Reset() {
 	*x = PackageScope{}
-	mi := &file_proto_scope_proto_msgTypes[3]
+	mi := &file_proto_scope_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +419,7 @@ func (x *PackageScope) String() string {
 func (*PackageScope) ProtoMessage() {}
 
 func (x *PackageScope) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[3]
+	mi := &file_proto_scope_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +432,7 @@ func (x *PackageScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackageScope.ProtoReflect.Descriptor instead.
 func (*PackageScope) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{3}
+	return file_proto_scope_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *PackageScope) GetDir() string {
@@ -391,7 +463,7 @@ type FileScope struct {
 
 func (x *FileScope) Reset() {
 	*x = FileScope{}
-	mi := &file_proto_scope_proto_msgTypes[4]
+	mi := &file_proto_scope_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -403,7 +475,7 @@ func (x *FileScope) String() string {
 func (*FileScope) ProtoMessage() {}
 
 func (x *FileScope) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[4]
+	mi := &file_proto_scope_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -416,7 +488,7 @@ func (x *FileScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FileScope.ProtoReflect.Descriptor instead.
 func (*FileScope) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{4}
+	return file_proto_scope_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FileScope) GetPath() string {
@@ -451,7 +523,7 @@ type LineRange struct {
 
 func (x *LineRange) Reset() {
 	*x = LineRange{}
-	mi := &file_proto_scope_proto_msgTypes[5]
+	mi := &file_proto_scope_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -463,7 +535,7 @@ func (x *LineRange) String() string {
 func (*LineRange) ProtoMessage() {}
 
 func (x *LineRange) ProtoReflect() protoreflect.Message {
-	mi := &file_proto_scope_proto_msgTypes[5]
+	mi := &file_proto_scope_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -476,7 +548,7 @@ func (x *LineRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LineRange.ProtoReflect.Descriptor instead.
 func (*LineRange) Descriptor() ([]byte, []int) {
-	return file_proto_scope_proto_rawDescGZIP(), []int{5}
+	return file_proto_scope_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LineRange) GetFirst() uint32 {
@@ -497,7 +569,7 @@ var File_proto_scope_proto protoreflect.FileDescriptor
 
 const file_proto_scope_proto_rawDesc = "" +
 	"\n" +
-	"\x11proto/scope.proto\x12\amutcone\"\xe6\x01\n" +
+	"\x11proto/scope.proto\x12\amutcone\"\x93\x02\n" +
 	"\x05Scope\x12\x10\n" +
 	"\x03ref\x18\x01 \x01(\tR\x03ref\x12\x1d\n" +
 	"\n" +
@@ -505,7 +577,12 @@ const file_proto_scope_proto_rawDesc = "" +
 	"\bpackages\x18\x03 \x03(\v2\x15.mutcone.PackageScopeR\bpackages\x12#\n" +
 	"\rchanged_files\x18\x04 \x01(\rR\fchangedFiles\x12/\n" +
 	"\aaccount\x18\x05 \x03(\v2\x15.mutcone.ChangedLinesR\aaccount\x12#\n" +
-	"\x05notes\x18\x06 \x03(\v2\r.mutcone.NoteR\x05notes\"\xc0\x02\n" +
+	"\x05notes\x18\x06 \x03(\v2\r.mutcone.NoteR\x05notes\x12+\n" +
+	"\bold_code\x18\a \x03(\v2\x10.mutcone.OldCodeR\aoldCode\"u\n" +
+	"\aOldCode\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12(\n" +
+	"\x05moved\x18\x02 \x03(\v2\x12.mutcone.LineRangeR\x05moved\x12,\n" +
+	"\aadapted\x18\x03 \x03(\v2\x12.mutcone.LineRangeR\aadapted\"\xc0\x02\n" +
 	"\fChangedLines\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x127\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x1d.mutcone.ChangedLines.OutcomeR\aoutcome\x12\x16\n" +
@@ -550,29 +627,33 @@ func file_proto_scope_proto_rawDescGZIP() []byte {
 }
 
 var file_proto_scope_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_proto_scope_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_proto_scope_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_proto_scope_proto_goTypes = []any{
 	(ChangedLines_Outcome)(0), // 0: mutcone.ChangedLines.Outcome
 	(*Scope)(nil),             // 1: mutcone.Scope
-	(*ChangedLines)(nil),      // 2: mutcone.ChangedLines
-	(*Note)(nil),              // 3: mutcone.Note
-	(*PackageScope)(nil),      // 4: mutcone.PackageScope
-	(*FileScope)(nil),         // 5: mutcone.FileScope
-	(*LineRange)(nil),         // 6: mutcone.LineRange
+	(*OldCode)(nil),           // 2: mutcone.OldCode
+	(*ChangedLines)(nil),      // 3: mutcone.ChangedLines
+	(*Note)(nil),              // 4: mutcone.Note
+	(*PackageScope)(nil),      // 5: mutcone.PackageScope
+	(*FileScope)(nil),         // 6: mutcone.FileScope
+	(*LineRange)(nil),         // 7: mutcone.LineRange
 }
 var file_proto_scope_proto_depIdxs = []int32{
-	4, // 0: mutcone.Scope.packages:type_name -> mutcone.PackageScope
-	2, // 1: mutcone.Scope.account:type_name -> mutcone.ChangedLines
-	3, // 2: mutcone.Scope.notes:type_name -> mutcone.Note
-	0, // 3: mutcone.ChangedLines.outcome:type_name -> mutcone.ChangedLines.Outcome
-	6, // 4: mutcone.ChangedLines.lines:type_name -> mutcone.LineRange
-	5, // 5: mutcone.PackageScope.files:type_name -> mutcone.FileScope
-	6, // 6: mutcone.FileScope.lines:type_name -> mutcone.LineRange
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	5,  // 0: mutcone.Scope.packages:type_name -> mutcone.PackageScope
+	3,  // 1: mutcone.Scope.account:type_name -> mutcone.ChangedLines
+	4,  // 2: mutcone.Scope.notes:type_name -> mutcone.Note
+	2,  // 3: mutcone.Scope.old_code:type_name -> mutcone.OldCode
+	7,  // 4: mutcone.OldCode.moved:type_name -> mutcone.LineRange
+	7,  // 5: mutcone.OldCode.adapted:type_name -> mutcone.LineRange
+	0,  // 6: mutcone.ChangedLines.outcome:type_name -> mutcone.ChangedLines.Outcome
+	7,  // 7: mutcone.ChangedLines.lines:type_name -> mutcone.LineRange
+	6,  // 8: mutcone.PackageScope.files:type_name -> mutcone.FileScope
+	7,  // 9: mutcone.FileScope.lines:type_name -> mutcone.LineRange
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_proto_scope_proto_init() }
@@ -586,7 +667,7 @@ func file_proto_scope_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_proto_scope_proto_rawDesc), len(file_proto_scope_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

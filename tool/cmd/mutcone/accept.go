@@ -114,7 +114,7 @@ func (p *project) accept(cmd *cobra.Command, a acceptance) error {
 
 // mentionTheRest names the other mutants of an accepted one's finding, which still count.
 func mentionTheRest(cmd *cobra.Command, list accept.List, found storedMutant) {
-	for _, f := range finding.All(found.file) {
+	for _, f := range finding.All(found.report.Diff.GetOldCode(), found.file) {
 		if !slices.Contains(f.Mutants, found.Mutant) {
 			continue
 		}

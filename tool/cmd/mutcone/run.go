@@ -80,6 +80,9 @@ func (p *project) run(outer context.Context, cmd *cobra.Command, args, testFlags
 	if stopped == nil {
 		cmd.PrintErr(plan.RecordingNote(r.options.Cone))
 		meter := progress.Start(screenOf(cmd.ErrOrStderr()))
+		if r.diff != nil {
+			meter.RankBy(r.diff.Scope.OldCode)
+		}
 		report, stopped = r.test(ctx, meter)
 		meter.Stop()
 	}

@@ -91,7 +91,7 @@ func Diff(ctx context.Context, repo *git.Repo, ref string, o Options) (c *Change
 	if c.Scope.Notes, err = c.loosenings(ctx); err != nil {
 		return nil, err
 	}
-	c.Scope.Account = book.Close()
+	c.Scope.Account, c.Scope.OldCode = book.Close(), c.oldCode()
 	c.Scope.Packages, err = inScope.Packages(repo.Root)
 	return c, err
 }
@@ -135,6 +135,7 @@ func Narrow(scope *pb.Scope, how string, keep func(path string) bool) {
 		pkg.Files = slices.DeleteFunc(pkg.Files, func(file *pb.FileScope) bool { return !keep(file.Path) })
 		return len(pkg.Files) == 0
 	})
+	scope.OldCode = slices.DeleteFunc(scope.OldCode, func(old *pb.OldCode) bool { return !keep(old.Path) })
 	book := account.Open(scope.Account)
 	book.Revise(func(path string, fate account.Fate) account.Fate {
 		if fate.Outcome == pb.ChangedLines_NO_MUTANT && !keep(path) {

@@ -134,5 +134,5 @@ func Notes(notes []*pb.Note) []*pb.Note {
 
 // DiffOf starts the part of a report that describes a scope.
 func DiffOf(scope *pb.Scope) *pb.Diff {
-	return &pb.Diff{Ref: scope.Ref, MergeBase: scope.MergeBase, ChangedFiles: scope.ChangedFiles, Account: scope.Account}
+	return &pb.Diff{Ref: scope.Ref, MergeBase: scope.MergeBase, ChangedFiles: scope.ChangedFiles, Account: scope.Account, OldCode: scope.OldCode}
 }

@@ -4,7 +4,6 @@ package finding
 
 import (
 	"cmp"
-	"go/ast"
 	"slices"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
@@ -20,27 +19,25 @@ type Finding struct {
 	Values  string // what the tests were seen to do there, as a sentence, or ""
 	Hint    string // what to add, likewise
 
-	code   string     // if it is all in one call: that, and the fault in it
-	nearby []*pb.Test // that ran this code, or for uncovered code its function
+	code    string     // see codeOf
+	pattern string     // see patternOf
+	nearby  []*pb.Test // that ran this code, or for uncovered code its function
 }
 
-// All returns the findings of some files, the most important first.
-func All(files ...*pb.File) (all []*Finding) {
+// All returns the findings of some files, the most important first. Only a diff run has old code.
+func All(oldCode []*pb.OldCode, files ...*pb.File) (all []*Finding) {
+	old := map[string]*pb.OldCode{}
+	for _, code := range oldCode {
+		old[code.Path] = code
+	}
 	for _, file := range files {
 		if slices.ContainsFunc(file.Mutants, needsAction) {
-			all = append(all, inFile(file)...)
+			all = append(all, inFile(file, old[file.Path])...)
 		}
 	}
 	byKind := func(a, b *Finding) int { return cmp.Compare(a.Kind, b.Kind) }
 	slices.SortStableFunc(all, byKind)
-	// A change that makes one edit in ten places needs saying once.
-	seen := map[string]bool{}
-	for _, f := range all {
-		if f.Kind > LostKill && !f.Kind.IsMinor() && f.code != "" && seen[f.code] {
-			f.Kind = Repeat
-		}
-		seen[f.code] = true
-	}
+	markRepeats(all)
 	slices.SortStableFunc(all, byKind)
 	return all
 }
@@ -50,20 +47,21 @@ func needsAction(m *pb.Mutant) bool {
 	return gate.IsMissed(status) || status == pb.Status_ERROR
 }
 
-func inFile(file *pb.File) (findings []*Finding) {
+func inFile(file *pb.File, old *pb.OldCode) (findings []*Finding) {
 	sites := sitesOf(file)
-	ranBy := map[string][]*pb.Test{}
+	ranBy, entered := map[string][]*pb.Test{}, map[string]bool{}
 	for _, s := range sites {
+		entered[s.Function] = entered[s.Function] || s.status() != pb.Status_NOT_COVERED
 		if killer := s.Verdict.GetKiller(); killer != nil && !slices.Contains(ranBy[s.Function], killer) && len(ranBy[s.Function]) < 10 {
 			ranBy[s.Function] = append(ranBy[s.Function], killer)
 		}
 		if needsAction(s.Mutant) {
-			s.kind = s.classify()
+			s.kind, s.old = s.classify(), s.isIn(old, file.Lines)
 		}
 	}
 	for _, gap := range gaps(sites) {
-		lead := leadOf(gap)
-		f := &Finding{File: file, Lead: lead.Mutant, Kind: lead.kind, Values: lead.values(), Hint: lead.hint(), nearby: lead.Verdict.Tests}
+		lead, kind := rank(gap)
+		f := &Finding{File: file, Lead: lead.Mutant, Kind: kind, Values: lead.values(), Hint: lead.hint(), nearby: lead.Verdict.Tests}
 		for _, s := range gap {
 			f.Mutants = append(f.Mutants, s.Mutant)
 			if f.Values == "" && s.follows {
@@ -73,15 +71,10 @@ func inFile(file *pb.File) (findings []*Finding) {
 				f.nearby = s.Verdict.Tests
 			}
 		}
-		statement := innermost[ast.Stmt](lead)
-		if statement != nil && !slices.ContainsFunc(gap, func(s *site) bool { return innermost[ast.Stmt](s) != statement }) {
-			if calleeOf(statement) != "" {
-				f.code = lead.text(statement) + "\n" + lead.Replacement
-			}
-			if f.Kind == Untested && lead.onlyTouches(file, statement) {
-				f.Kind = PlainStatement
-			}
+		if f.Kind == Untested && len(file.Lines) > 0 && !entered[lead.Function] && isPlain(gap) {
+			f.Kind = PlainStatement
 		}
+		f.code, f.pattern = codeOf(gap, lead), patternOf(gap)
 		if f.nearby == nil {
 			f.nearby = ranBy[lead.Function]
 		}

@@ -67,6 +67,13 @@ func TestGapsAndKinds(t *testing.T) {
 		"if «branch same|err != nil|false» {\nreturn «error uncovered|err|nil»\n}\nx = a «comparison same|<|<=» b\n«statement survived|g()|»\ny = «numbers lost|1|2»": "lost kill: numbers of 1; dropped effect or error: statement of 1; boundary: comparison of 1; error passed on: error of 2",
 
 		// What is minor, and its look-alike that is not.
+		"if err != nil && !os.IsNotExist(err) {\nreturn «error uncovered|err|nil»\n}":   "error passed on: error of 1",
+		"if err != nil && !lenient {\nreturn «error uncovered|err|nil»\n}":              "untested code: error of 1",
+		"if err != nil {\n«statement uncovered|os.Remove(name)|»\nreturn err\n}":        "error passed on: statement of 1",
+		"if «branch differed|a «logical survived|&&|or» b|false» {\nreturn 0\n}":        "short cut: branch of 2",
+		"if a «logical survived|&&|or» b {\nreturn 0\n}":                                "missing case: logical of 1",
+		"if n «comparison same|<|<=» 0 {\npanic(n)\n}":                                  "precaution: comparison of 1",
+		"f, err := os.OpenFile(name, flags, «numbers uncovered|0o600|0o601»)":           "tuned number: numbers of 1",
 		"if err != nil {\nreturn «error differed|err|nil»\n}":                           "dropped effect or error: error of 1",
 		"if err != nil {\n«statement uncovered|retry()|»\n}":                            "untested code: statement of 1",
 		"if err != nil {\n«statement uncovered|reply(w, err)|»\nreturn\n}":              "error passed on: statement of 1",
@@ -106,20 +113,80 @@ func TestGapsAndKinds(t *testing.T) {
 		"«statement survived|g()|»\n«statement killed|h()|»\n«statement survived|g()|»": "dropped effect or error: statement of 1; repeat: statement of 1",
 		"x, _ = strconv.ParseInt(s, 10, «numbers survived|64|65»)":                      "tuned number: numbers of 1",
 	} {
-		if got := summary(All(fileOf(body))); got != want {
+		if got := summary(All(nil, fileOf(body))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", body, got, want)
 		}
 	}
 }
 
-func TestOneCallChangedInAnOldUntestedFunctionIsMinor(t *testing.T) {
-	file := fileOf("«statement uncovered|reply(w)|»")
-	if kind := All(file)[0].Kind; kind != Untested {
-		t.Errorf("in a full run: %s", kind)
+// The body starts on line 4. Each letter is one of its lines: new, moved, adapted, or . for unchanged.
+func TestKindsInADiffRun(t *testing.T) {
+	const guard = "if «branch same|a|false» {\n«statement uncovered|g(x + 1)|»\n}"
+	for _, c := range []struct{ body, lines, want string }{
+		{"«statement uncovered|g(x + 1)|»", "n", "untested code: statement of 1"},
+		{"«statement uncovered|g(x + 1)|»", "m", "old code: statement of 1"},
+		{"«statement uncovered|g(x + 1)|»", "a", "old code: statement of 1"},
+		{"«statement survived|g(x)|»", "m", "old code: statement of 1"},
+		{"«statement survived|g(x)|»", "a", "dropped effect or error: statement of 1"},
+		{"«statement lost|g(x)|»", "m", "lost kill: statement of 1"},
+		{"«statement survived|g(x,\ny)|»", "m.", "old code: statement of 1"},
+		{"«statement survived|g(x,\ny)|»", "mn", "dropped effect or error: statement of 1"},
+		{guard, "mmm", "old code: statement of 2"},
+		{guard, "mnm", "untested code: statement of 2"},
+		{guard, "nmm", "missing case: branch of 2"},
+		{"«statement uncovered|g(x + 1)|»\nx = a «arithmetic uncovered|*|/» b", "mn", "untested code: arithmetic of 2"},
+
+		// What is added to a function that no test is known to run.
+		{"«statement uncovered|reply(w)|»", "n", "plain statement: statement of 1"},
+		{"«statement uncovered|reply(w, \"to \" + name)|»", "n", "plain statement: statement of 1"},
+		{"«statement uncovered|n = min(n, most)|»", "n", "untested code: statement of 1"},
+		{"«statement uncovered|g()|»\n«statement uncovered|h()|»\n«statement uncovered|i()|»", "nnn", "untested code: statement of 3"},
+		{"«statement uncovered|g()|»\n«statement uncovered|h()|»\n«statement uncovered|i()|»", "nmn", "plain statement: statement of 3"},
+		{"if «branch uncovered|ok|false» {\n}", "nn", "untested code: branch of 1"},
+		{"if err := g(); «branch uncovered|err != nil|false» {\nreturn err\n}", "nnn", "plain statement: branch of 1"},
+		{"«statement uncovered|go func() {\n«statement uncovered|g(a, b)|»\n}()|»", "nnn", "plain statement: statement of 2"},
+		{"«statement killed|g()|»\n«statement uncovered|reply(w)|»", "nn", "untested code: statement of 1"},
+	} {
+		file := fileOf(c.body)
+		old := &pb.OldCode{Path: file.Path}
+		for i, letter := range c.lines {
+			line := &pb.LineRange{First: uint32(4 + i), Last: uint32(4 + i)}
+			switch letter {
+			case '.':
+				continue
+			case 'm':
+				old.Moved = append(old.Moved, line)
+			case 'a':
+				old.Adapted = append(old.Adapted, line)
+			}
+			file.Lines = append(file.Lines, line)
+		}
+		if got := summary(All([]*pb.OldCode{old}, file)); got != c.want {
+			t.Errorf("%s, with lines %s\n got %s\nwant %s", c.body, c.lines, got, c.want)
+		}
 	}
-	file.Lines = []*pb.LineRange{{First: 4, Last: 4}}
-	if kind := All(file)[0].Kind; kind != PlainStatement {
-		t.Errorf("in a diff run: %s", kind)
+	if kind := All(nil, fileOf("«statement uncovered|reply(w)|»"))[0].Kind; kind != Untested {
+		t.Errorf("a plain statement in a full run: %s", kind)
+	}
+}
+
+func TestOneEditInThreeFunctionsIsSaidOnce(t *testing.T) {
+	kinds := func(conditions ...string) (all []Kind) {
+		var files []*pb.File
+		for i, cond := range conditions {
+			files = append(files, fileOf(fmt.Sprintf("if «branch uncovered|%s|false» {\nrefuse(w, %[1]q)\n}", cond)))
+			files[i].Path = fmt.Sprint(i)
+		}
+		for _, f := range All(nil, files...) {
+			all = append(all, f.Kind)
+		}
+		return all
+	}
+	if got := kinds("a == 0", "b == 0", "c == 0", "d > 0"); !slices.Equal(got, []Kind{Untested, Untested, Repeat, Repeat}) {
+		t.Errorf("three alike and another: %v", got)
+	}
+	if got := kinds("a == 0", "b == 0"); !slices.Equal(got, []Kind{Untested, Untested}) {
+		t.Errorf("two alike: %v", got)
 	}
 }
 
@@ -142,7 +209,7 @@ func TestHints(t *testing.T) {
 		"switch n {\ncase 1«case-value survived|, 2|»:\ng()\n}":     "a case for `2`",
 		"return «error same|err|nil»":                               "always nil",
 	} {
-		if got := All(fileOf(body))[0].Hint; !strings.Contains(got, want) {
+		if got := All(nil, fileOf(body))[0].Hint; !strings.Contains(got, want) {
 			t.Errorf("%s: %q lacks %q", body, got, want)
 		}
 	}
@@ -152,7 +219,7 @@ func TestAHintAsksForNoCaseThatATestHas(t *testing.T) {
 	for seen, want := range map[float64]string{4: "The two versions differ only where `n` is 0x4.", 9: "Add a case in which `n` is 0x4,"} {
 		file := fileOf("return n > «numbers differed|0x3|0x4»")
 		file.Mutants[0].Verdict.Compared = &pb.Compared{Greater: true, Pairs: []*pb.Pair{{Left: seen, Right: 3}}}
-		if got := All(file)[0].Hint; !strings.HasPrefix(got, want) {
+		if got := All(nil, file)[0].Hint; !strings.HasPrefix(got, want) {
 			t.Errorf("after %v: %s", seen, got)
 		}
 	}
@@ -174,7 +241,7 @@ func TestValues(t *testing.T) {
 	} {
 		file := fileOf("return n «comparison survived|<|<=» lo")
 		file.Mutants[0].Verdict.Compared = seen
-		if got := All(file)[0].Values; got != want {
+		if got := All(nil, file)[0].Values; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -195,14 +262,14 @@ func TestNearestTest(t *testing.T) {
 	} {
 		file := fileOf("«statement survived|g()|»")
 		file.Mutants[0].Verdict.Tests, file.Mutants[0].Verdict.TestCount = ran, uint32(len(ran))
-		if test, _ := NewLocator(checkout).Nearest(All(file)[0]); fmt.Sprintf("%s %s:%d", test.GetName(), test.Path, test.Line) != want {
+		if test, _ := NewLocator(checkout).Nearest(All(nil, file)[0]); fmt.Sprintf("%s %s:%d", test.GetName(), test.Path, test.Line) != want {
 			t.Errorf("got %v, want %s", test, want)
 		}
 	}
-	if test, _ := NewLocator(checkout).Nearest(All(fileOf("«statement uncovered|g()|»"))[0]); test.GetName() != "TestDirect" {
+	if test, _ := NewLocator(checkout).Nearest(All(nil, fileOf("«statement uncovered|g()|»"))[0]); test.GetName() != "TestDirect" {
 		t.Errorf("for uncovered code: %v", test)
 	}
-	if test, ok := NewLocator(nil).Nearest(All(fileOf("«statement uncovered|g()|»"))[0]); ok {
+	if test, ok := NewLocator(nil).Nearest(All(nil, fileOf("«statement uncovered|g()|»"))[0]); ok {
 		t.Errorf("without a checkout: %v", test)
 	}
 }
@@ -218,7 +285,7 @@ func TestEachMissedMutantAndEachLineHasOneFinding(t *testing.T) {
 			file.Source[0] = '!' // It no longer parses.
 		}
 		count, owner := map[*pb.Mutant]int{}, map[uint32]*Finding{}
-		for _, f := range All(file) {
+		for _, f := range All(nil, file) {
 			for _, m := range f.Mutants {
 				if count[m]++; owner[m.Line] != nil && owner[m.Line] != f || m.BaseKiller != nil && f.Kind != LostKill {
 					t.Fatalf("seed %d: line %d has two findings, or hides a lost kill", seed, m.Line)

@@ -15,7 +15,7 @@ var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp
 	n.newError = regexp.MustCompile(`(^|\.)(errors\.\w+|Errorf|[Ee]rr[A-Z]\w*|\w+Error)$`)
 	n.logs = regexp.MustCompile(`(?i)(^|\.)(log|\w*logger|logging|[a-z]log)\.((with|debug|trace|info|warn|error|print|notice|log|msg|str|v)\w*\.?)+$|(^|\.)(log|debug|trace|warn)(f|ln)?$`)
 	n.fatal = regexp.MustCompile(`(^|\.)(panic|Exit|Fatal\w*|Panic\w*)$`)
-	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
+	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop\w*|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
 	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make|min|max)$`)
 	n.compares = regexp.MustCompile(`(?i)compare|cmp`)
 	n.tidies = regexp.MustCompile(`(^|\.)(Clean|Copy|Bold|Italic|Underline|Gr[ae]y|Red|Green|Yellow|Blue|Cyan|Magenta|Muted)$`)
@@ -152,6 +152,38 @@ func onlyPasses(s ast.Stmt) bool {
 	return calls == 1
 }
 
+// calculates reports whether a statement has an operator, a min or a max, or takes a part of a slice. Joining text does not count.
+func calculates(s ast.Stmt) bool {
+	for n := range ast.Preorder(s) {
+		switch n := n.(type) {
+		case *ast.IncDecStmt, *ast.SliceExpr:
+			return true
+		case *ast.BinaryExpr:
+			if n.Op != token.ADD || !isString(n.X) && !isString(n.Y) {
+				return true
+			}
+		case *ast.UnaryExpr:
+			if n.Op == token.NOT {
+				return true
+			}
+		case *ast.AssignStmt:
+			if n.Tok != token.ASSIGN && n.Tok != token.DEFINE {
+				return true
+			}
+		case *ast.CallExpr:
+			if name := nameOf(n); name == "min" || name == "max" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isString(e ast.Expr) bool {
+	literal, ok := e.(*ast.BasicLit)
+	return ok && literal.Kind == token.STRING
+}
+
 // isEmptinessTest recognises len(x) > 0, len(x) < 1, x != "" and their like.
 func isEmptinessTest(cond ast.Expr) bool {
 	e, ok := ast.Unparen(cond).(*ast.BinaryExpr)
@@ -190,9 +222,16 @@ func returnsError(body []ast.Stmt) bool {
 	return ok && slices.ContainsFunc(r.Results, makesError)
 }
 
-// passesErrorOn recognises if err != nil, with a body that only reports the error and leaves.
+// passesErrorOn recognises if err != nil, with a body that only reports the error, cleans up and leaves.
+// The condition may go on to rule some errors out, as in err != nil && !os.IsNotExist(err).
 func passesErrorOn(b branch) bool {
 	test, _ := b.cond.(*ast.BinaryExpr)
+	if test != nil && test.Op == token.LAND {
+		first, _ := test.X.(*ast.BinaryExpr)
+		if not, ok := test.Y.(*ast.UnaryExpr); ok && first != nil && mentions(not, nameOf(first.X)) {
+			test = first
+		}
+	}
 	if test == nil || test.Op != token.NEQ || !checksError(test) || len(b.body) == 0 {
 		return false
 	}
@@ -200,7 +239,9 @@ func passesErrorOn(b branch) bool {
 	if leaves(reports) {
 		reports = reports[:len(reports)-1]
 	}
-	return !slices.ContainsFunc(reports, func(s ast.Stmt) bool { return !logs(s) && !cleansUp(s) && !mentions(s, nameOf(test.X)) })
+	return !slices.ContainsFunc(reports, func(s ast.Stmt) bool {
+		return !logs(s) && !cleansUp(s) && lastName(calleeOf(s)) != "Remove" && !mentions(s, nameOf(test.X))
+	})
 }
 
 // reportsInElse recognises if err == nil, with an else that passes the error on.

@@ -13,7 +13,7 @@ import (
 // A Kind says what sort of gap a finding is. Findings are ranked by it.
 type Kind int
 
-// The kinds, the most important first. Those from ShortCut on are minor: they are seldom worth a test, though one can be.
+// The kinds, the most important first. Those from OldCode on are minor: they are seldom worth a test, though one can be.
 const (
 	Undecided Kind = iota
 	LostKill
@@ -24,6 +24,7 @@ const (
 	MissingCase
 	UncheckedValue
 
+	OldCode
 	ShortCut
 	Repeat
 	PassedOn
@@ -40,14 +41,14 @@ const (
 var kindNames = [...]string{
 	Undecided: "undecided mutant", LostKill: "lost kill", DroppedEffect: "dropped effect or error", Untested: "untested code",
 	Unreliable: "unreliable test", Boundary: "boundary", MissingCase: "missing case", UncheckedValue: "unchecked value",
-	ShortCut: "short cut", Repeat: "repeat", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
+	OldCode: "old code", ShortCut: "short cut", Repeat: "repeat", PassedOn: "error passed on", Precaution: "precaution", Emptiness: "emptiness test",
 	SameWrite: "write of the same value", Tuning: "tuned number", CleanUp: "clean-up or lock", Logging: "logging", TestHelper: "test helper", PlainStatement: "plain statement",
 }
 
 func (k Kind) String() string { return kindNames[k] }
 
 // IsMinor reports whether findings of this kind are left out of the short formats.
-func (k Kind) IsMinor() bool { return k >= ShortCut }
+func (k Kind) IsMinor() bool { return k >= OldCode }
 
 // classify goes by syntax and names, which can mislead. So it only ranks, and hides nothing from a score.
 func (s *site) classify() Kind {
@@ -102,6 +103,9 @@ func (s *site) classifyUncovered() Kind {
 	if around := s.around(); len(around) > 0 && isPrecaution(around[0]) {
 		return Precaution
 	}
+	if s.Mutator == "numbers" && (slices.ContainsFunc(s.path, s.isTuning) || s.isChosenAmount()) {
+		return Tuning
+	}
 	statement := innermost[ast.Stmt](s)
 	if _, returns := statement.(*ast.ReturnStmt); s.Mutator == account.ProbeMutator && !returns || s.isInForwarder() || s.isFirstValue(statement) {
 		return PlainStatement
@@ -118,6 +122,8 @@ func (s *site) classifyCondition(b branch) Kind {
 		return DroppedEffect // nothing checks the code after it
 	case checksError(b.cond) && (leaves(b.body) || s.neverDiffered()):
 		return PassedOn
+	case !forces && onlyLeaves(b.body) && calleeOf(b.body[len(b.body)-1]) == "panic":
+		return Precaution
 	case !forces:
 		return s.classifyOperation()
 	case s.neverDiffered() && (isPrecaution(b) || every(b.cond, isNilTest)):

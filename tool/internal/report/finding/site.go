@@ -21,6 +21,8 @@ type site struct {
 	kind   Kind
 	// follows says that it is missed only because other code of its finding never runs.
 	follows bool
+	// old says that the merge base had its code too, and so most likely its gap.
+	old bool
 }
 
 // sitesOf returns a file's mutants that are not ignored, by where they start.

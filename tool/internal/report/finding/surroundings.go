@@ -83,14 +83,48 @@ func (s *site) isInForwarder() bool {
 	return len(work) == 1 && onlyPasses(work[0])
 }
 
-// onlyTouches reports whether an uncovered statement is a single call at the top level of a longer function, most of which the
-// change leaves alone. The gap is then that old function's.
-func (s *site) onlyTouches(file *pb.File, statement ast.Stmt) bool {
-	fn := innermost[*ast.FuncDecl](s)
-	if fn == nil || len(file.Lines) == 0 || len(fn.Body.List) < 3 || s.parentOf(statement) != fn.Body {
-		return false
+// isPlain reports whether what a change adds to some uncovered code is at most two statements, which neither decide nor calculate.
+// All that a test could show of them is that they are there.
+func isPlain(gap []*site) bool {
+	statements := map[ast.Stmt]bool{}
+	for _, s := range gap {
+		statement := innermost[ast.Stmt](s)
+		b, decides := s.decides()
+		switch {
+		case s.old, s.kind.IsMinor() && s.kind != PlainStatement:
+		case statement == nil, s.Mutator == "loop":
+			return false
+		case s.holdsStatements():
+		case decides && passesErrorOn(b):
+			if check, ok := b.Stmt.(*ast.IfStmt); ok && check.Init != nil {
+				statements[check.Init] = true
+			}
+		case decides, s.kind == Untested && calculates(statement):
+			return false
+		default:
+			statements[statement] = true
+		}
 	}
-	return onlyPasses(statement)
+	return len(statements) <= 2
+}
+
+// holdsStatements reports whether the mutant removes a branch or a function literal, whose statements have mutants of their own.
+func (s *site) holdsStatements() bool {
+	for n := range ast.Preorder(s.path[len(s.path)-1]) {
+		if b, ok := n.(*ast.BlockStmt); ok && len(b.List) > 0 && s.Start <= offset(b.List[0].Pos()) && offset(b.List[0].End()) <= s.End {
+			return true
+		}
+	}
+	return false
+}
+
+// isBesideShortCut reports whether a survivor only narrows a condition that the tests can do without altogether, as a short cut.
+func (s *site) isBesideShortCut(gap []*site) bool {
+	b, decides := s.decides()
+	return decides && s.Mutator == "logical" && slices.ContainsFunc(gap, func(other *site) bool {
+		value, forces := other.forces()
+		return forces && !value && other.kind == ShortCut && innermost[ast.Stmt](other) == b.Stmt
+	})
 }
 
 // isInLongChain reports whether the mutant is in a chain of three or more &&, where the others mostly imply the one.

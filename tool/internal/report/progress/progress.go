@@ -41,6 +41,7 @@ type Meter struct {
 	planned int
 	judged  int
 	tally   gate.Tally
+	oldCode []*pb.OldCode
 
 	comparing bool // with the base, where a verdict is only a step
 }
@@ -106,6 +107,13 @@ func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
 	}
 }
 
+// RankBy gives the old code of a diff run, so that provisional findings are ranked as the final ones will be.
+func (m *Meter) RankBy(oldCode []*pb.OldCode) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.oldCode = oldCode
+}
+
 // Provisional lets the user start on the survivors while the tests of other packages are built.
 func (m *Meter) Provisional(files []*pb.File) {
 	const most = 10
@@ -114,7 +122,7 @@ func (m *Meter) Provisional(files []*pb.File) {
 	if m.comparing {
 		return
 	}
-	findings := slices.DeleteFunc(finding.All(files...), func(f *finding.Finding) bool { return f.Kind.IsMinor() })
+	findings := slices.DeleteFunc(finding.All(m.oldCode, files...), func(f *finding.Finding) bool { return f.Kind.IsMinor() })
 	if len(findings) == 0 {
 		return
 	}

@@ -30,13 +30,13 @@ type findings struct {
 }
 
 func findingsOf(report *pb.Report, o Options) findings {
-	return findings{finding.All(report.Files...), report.Settings, finding.NewLocator(o.Checkout), map[*pb.File]*source{}}
+	return findings{finding.All(report.Diff.GetOldCode(), report.Files...), report.Settings, finding.NewLocator(o.Checkout), map[*pb.File]*source{}}
 }
 
 // findingsIn returns, for the formats that list mutants, the finding that each missed one of a file is part of.
-func findingsIn(file *pb.File, settings *pb.Settings, tests *finding.Locator) map[*pb.Mutant]Finding {
+func findingsIn(report *pb.Report, file *pb.File, tests *finding.Locator) map[*pb.Mutant]Finding {
 	byMutant := map[*pb.Mutant]Finding{}
-	for f := range (findings{finding.All(file), settings, tests, map[*pb.File]*source{}}).all {
+	for f := range (findings{finding.All(report.Diff.GetOldCode(), file), report.Settings, tests, map[*pb.File]*source{}}).all {
 		for _, m := range f.Mutants {
 			byMutant[m] = f
 		}

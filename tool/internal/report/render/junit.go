@@ -48,7 +48,7 @@ func writeJUnit(w *bufio.Writer, report *pb.Report, o Options) error {
 	for _, file := range report.Files {
 		suite := countSuite(file)
 		suite.Name = Plain(file.Path)
-		findings := findingsIn(file, report.Settings, tests)
+		findings := findingsIn(report, file, tests)
 		for m := range mutantsOf(file) {
 			suite.Cases = append(suite.Cases, toJUnit(m, findings[m.Mutant]))
 		}

@@ -52,7 +52,7 @@ func writeStryker(w *bufio.Writer, report *pb.Report, o Options) error {
 	tests := strykerTests{map[[2]string]string{}, map[string]map[string][]object{}}
 	for i, file := range report.Files {
 		mutants := make([]strykerMutant, 0, len(file.Mutants))
-		findings := findingsIn(file, report.Settings, nil)
+		findings := findingsIn(report, file, nil)
 		for m := range mutantsOf(file) {
 			mutants = append(mutants, toStryker(m, findings[m.Mutant], tests))
 		}
