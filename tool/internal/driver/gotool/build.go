@@ -2,6 +2,7 @@ package gotool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,7 +13,9 @@ import (
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/driver/gotool/testenv"
 	"github.com/mutcone/mutcone/tool/internal/engine/hook"
+	"github.com/mutcone/mutcone/tool/internal/engine/hook/rerun"
 	"github.com/mutcone/mutcone/tool/internal/engine/mutate"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 )
@@ -68,20 +71,49 @@ func (b *builder) markTests(t *load.Tester) error {
 	if _, hooked := b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")]; !hooked {
 		return nil
 	}
+	hookPath, rerunPath := path.Join(t.Module.Path, hookFolder), ""
+	if b.canShare(t) {
+		rerunPath = path.Join(hookPath, rerunFolder)
+		if err := b.addRerun(t.Module.Dir, hookPath); err != nil {
+			return err
+		}
+	}
 	for _, name := range slices.Concat(t.TestGoFiles, t.XTestGoFiles) {
 		name = filepath.Join(t.Dir, name)
 		content, err := os.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		if marked := mutate.MarkTests(content, path.Join(t.Module.Path, hookFolder)); marked != nil && b.all[name] == "" {
-			b.all[name] = filepath.Join(b.dir, "_src", strconv.Itoa(len(b.all))+".go")
-			if err := os.WriteFile(b.all[name], marked, 0o600); err != nil {
+		if marked := mutate.MarkTests(content, hookPath, rerunPath); marked != nil && b.all[name] == "" {
+			if err := b.add(name, marked); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// add has the go command find a file with this content.
+func (b *builder) add(name string, content []byte) error {
+	b.all[name] = filepath.Join(b.dir, "_src", strconv.Itoa(len(b.all))+".go")
+	return os.WriteFile(b.all[name], content, 0o600)
+}
+
+// canShare reports whether one process of a package's tests may judge many mutants. The race detector, for one, reports each race only once.
+func (b *builder) canShare(t *load.Tester) bool {
+	return b.env.GOOS == "linux" && testenv.Kernel(b.env).Monitor && b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")] != "" &&
+		!slices.ContainsFunc(t.Go.Flags.Tags, func(tag string) bool { return tag == "race" || tag == "msan" || tag == "asan" })
+}
+
+// addRerun gives a module package rerun, unless it has it.
+func (b *builder) addRerun(moduleDir, hookPath string) error {
+	files, err := rerun.Files(hookPath)
+	for name, content := range files {
+		if name = filepath.Join(moduleDir, hookFolder, rerunFolder, name); b.all[name] == "" {
+			err = errors.Join(err, b.add(name, content))
+		}
+	}
+	return err
 }
 
 // catalogues returns those of the subjects that a package's tests link or may build.
@@ -124,7 +156,9 @@ func (b *builder) link(ctx context.Context, group []*testPackage) error {
 	}
 	b.builds++
 	dir := filepath.Join(b.dir, "bin", strconv.Itoa(b.builds))
-	binaries, broken := group[0].Go.BuildTests(ctx, b.overlay, dir, b.env, importPaths)
+	command := group[0].Go
+	command.KeepsSymbols = slices.ContainsFunc(group, func(t *testPackage) bool { return b.canShare(t.Tester) })
+	binaries, broken := command.BuildTests(ctx, b.overlay, dir, b.env, importPaths)
 	switch {
 	case broken == nil:
 		for i, t := range group {

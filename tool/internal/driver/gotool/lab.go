@@ -91,9 +91,12 @@ func (l *lab) prepare(t *testPackage) (err error) {
 		return err
 	}
 	plain := &trial.Plain{Tests: t.tests, Suffix: l.BinarySuffix(), Env: l.WithPatches(t.Go, t.RunsGo), Build: func(output string) []string {
-		return slices.Concat([]string{"go", "test"}, flags.Build, []string{"-c", "-vet=off", "-o", output, "."})
+		return slices.Concat([]string{"go", "test"}, flags.Build, []string{"-c", "-vet=off", flags.Stripped(), "-o", output, "."})
 	}}
 	t.config = t.tests.Config(t.switched, plain)
+	if l.builder.canShare(t.Tester) {
+		t.config.Sharer = t.switched.Shared(hookFolder)
+	}
 	t.config.OnlyKills, t.config.Values = l.focus != nil, l.focus == nil
 	return nil
 }

@@ -36,6 +36,9 @@ type subject struct {
 // hookFolder is where a module gets package hook. Wildcards do not match it.
 const hookFolder = "_mutcone"
 
+// rerunFolder is where package rerun lies in that.
+const rerunFolder = "rerun"
+
 // planting turns the options that pick mutants into the mutate stage's.
 func (o Options) planting() (mutate.Options, error) {
 	planting, err := choice.Choice{Mutators: o.Mutators, Function: o.Function, Mutants: o.Mutants}.Options()

@@ -47,6 +47,7 @@ type Work struct {
 	Ticks   [Counters]uint64     // calls and loop rounds
 	Rounds  [2 * Counters]uint64 // of each loop since it was last entered; the second half is for loops that count to a bound
 	Longest uint64               // in a probe, the most rounds of any loop that has been entered again
+	Failed  [200]byte            // the name of a test that had failed, and was still running, at a visit to the active site
 }
 
 // Counters keeps the head of a Board within one page.
@@ -71,7 +72,7 @@ const bothOutcomes = IsFalse | IsTrue
 type Cell struct {
 	Bits     uint32
 	Visits   uint32
-	Credited uint32 // one more than the last test that is in Credits for it
+	Credited uint32 // one more than the place of its last entry in Credits
 	Open     int32  // evaluations that began and never ended, as in a panic
 }
 
@@ -105,8 +106,13 @@ func init() {
 		return
 	}
 	work = &board.Work
+	Load()
+}
+
+// Load takes from the board which mutant is on. No instrumented code may be running.
+func Load() {
 	if probing = board.Probing != 0; probing {
-		want = 0
+		mask, want = 0, 0
 	} else {
 		mask, want = ^Key(0), board.Active
 	}
@@ -118,7 +124,9 @@ func hot(k Key) bool { return k&mask == want }
 // visit notes a hot site's bits and returns the variant to run, or 0 for the original.
 func visit(k Key, bits uint32, open int32) uint32 {
 	if !probing {
-		board.Visits++
+		if board.Visits++; Current != nil && (board.Visits < 1<<12 || board.Visits%(1<<10) == 0) {
+			noteFailure()
+		}
 		return board.Variant
 	}
 	cell, known := cellOf(k)
@@ -138,7 +146,7 @@ func visit(k Key, bits uint32, open int32) uint32 {
 		atomic.AddUint32(&c.Visits, 1)
 	}
 	if board.Probing == Sampling {
-		board.Credits.add(uint32(cell), c)
+		board.Credits.add(uint32(cell), c, bits)
 	}
 	return 0
 }

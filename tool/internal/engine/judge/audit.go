@@ -41,9 +41,11 @@ func (s *Suite) planAudit(hearings []*hearing) (plan auditPlan, epoch int) {
 	groups := map[*test][]*hearing{}
 	for _, h := range hearings {
 		switch d := h.detection; {
+		case s.isWithdrawn(h):
+			h.detection, h.verdict, h.missed, h.fromShared = nil, nil, false, false
 		case d == nil:
 		case s.isVoid(d):
-			h.detection, h.verdict = nil, nil
+			h.detection, h.verdict, h.fromShared = nil, nil, false
 		case s.isProven(d):
 			h.verdict = s.verdictOf(d)
 		default:

@@ -13,7 +13,7 @@ func Open(ctx context.Context, c Config) (*Suite, error) {
 		return nil, err
 	}
 	for s.binary.usable() {
-		o, epoch, err := s.run(ctx, Trial{Probe: true, Sample: !s.OnlyKills, Verbose: true})
+		o, epoch, err := s.run(ctx, Trial{Probe: true, Sample: !s.OnlyKills || s.Sharer != nil, Verbose: true})
 		switch {
 		case err != nil:
 			return nil, err
@@ -21,7 +21,7 @@ func Open(ctx context.Context, c Config) (*Suite, error) {
 			s.whole.Seen = o.Seen
 			err = s.diagnose(ctx, o, epoch, true)
 		default:
-			s.whole, s.skips = *o, o.Skips
+			s.whole, s.skips, s.route = *o, o.Skips, routeOf(o)
 			for _, t := range append([]*test{&s.binary}, s.tests...) {
 				t.health = t.after(passed)
 			}

@@ -15,6 +15,10 @@ type hearing struct {
 	missed    bool
 	doubtful  bool        // the switches may have decided, so a plain build should
 	verdict   *pb.Verdict // once it is final
+
+	wasShared  bool // it has had its turn in a shared process
+	fromShared bool // and its detection or its miss comes from there
+	slow       bool // it went past the brief limits there
 }
 
 // A detection is a failure of the suite with a mutant, and the evidence so far that the mutant is its cause.
@@ -30,6 +34,7 @@ type detection struct {
 	repeatTime    time.Duration // what another failure would cost
 	racing        bool
 	controlled    bool // the tests have passed without the mutant since
+	provenShared  bool // a shared process has given it all the repeats and controls that it needs
 }
 
 // hear runs the suite against a mutant, unless the probes show that it changes nothing.
@@ -58,7 +63,7 @@ func (s *Suite) hear(ctx context.Context, h *hearing) error {
 			return err
 		}
 	}
-	if h.detection == nil {
+	if h.detection == nil || h.detection.provenShared {
 		return nil
 	}
 	failures := fewestFailures
@@ -70,7 +75,7 @@ func (s *Suite) hear(ctx context.Context, h *hearing) error {
 
 // challenge runs the whole suite against a mutant. It leaves the hearing open if the suite failed for another reason.
 func (s *Suite) challenge(ctx context.Context, h *hearing) error {
-	o, epoch, failures, err := s.runSuite(ctx, h.Mutant)
+	o, epoch, failures, err := s.runSuite(ctx, h)
 	switch {
 	case err != nil:
 		return err
@@ -92,8 +97,8 @@ func (s *Suite) challenge(ctx context.Context, h *hearing) error {
 }
 
 // runSuite returns an outcome that is a pass, or names its test if it can, and how many runs failed on the way to it.
-func (s *Suite) runSuite(ctx context.Context, m *Mutant) (o *Outcome, epoch, failures int, err error) {
-	trial := Trial{Mutant: m, Limit: Limit{Brief: true}}
+func (s *Suite) runSuite(ctx context.Context, h *hearing) (o *Outcome, epoch, failures int, err error) {
+	trial := Trial{Mutant: h.Mutant, Verbose: h.slow, Limit: Limit{Brief: !h.slow}}
 	for {
 		if o, epoch, err = s.run(ctx, trial); err != nil || o.Rejected != "" {
 			return o, epoch, 0, err

@@ -72,10 +72,10 @@ func (s *Suite) passesOf(witness *test) int {
 
 // isVoid reports whether the tests are no longer run as they were for a detection. The caller holds s.mu.
 func (s *Suite) isVoid(d *detection) bool {
-	return !s.binary.usable() || d.killer.changed > d.epoch || s.binary.changed > d.epoch || !d.alone && s.epoch > d.epoch && !d.outcome.Hang.isCertain()
+	return !s.binary.usable() || d.provenShared && d.killer.state == suspect || d.killer.changed > d.epoch || s.binary.changed > d.epoch || !d.alone && s.epoch > d.epoch && !d.outcome.Hang.isCertain()
 }
 
 // isProven reports whether chance has been ruled out. The caller holds s.mu.
 func (s *Suite) isProven(d *detection) bool {
-	return d.controlled && !s.isVoid(d) && d.needs(s.passesOf(s.witness(d))) == 0
+	return d.controlled && !s.isVoid(d) && (d.provenShared || d.needs(s.passesOf(s.witness(d))) == 0)
 }

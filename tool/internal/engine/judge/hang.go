@@ -13,6 +13,8 @@ const (
 	RunawayMemory      Hang = "runaway memory"
 	Deadlock           Hang = "deadlock"
 	EndlessWait        Hang = "endless wait"
+	// AlreadyFailed is no hang: a test has reported an error, and it no longer matters whether it would end.
+	AlreadyFailed Hang = "failed"
 	// overBriefLimit is no evidence of anything.
 	overBriefLimit Hang = "slow"
 )
@@ -32,6 +34,7 @@ type Sample struct {
 	Cost                   // so far; Rounds is of the longest loop that is still going round
 	Visits   uint64        // to the mutant's site
 	InHeader bool          // the mutant is in the header of a for statement
+	Failed   bool          // a test that is still running has reported an error
 	Runnable bool          // a thread wants a CPU, whether or not it has one
 	Builds   bool          // a descendant is the go command
 	Dormant  time.Duration // if only a timer can wake it, how long it went to sleep for
@@ -67,6 +70,8 @@ func (w *Watch) Observe(s Sample) Hang {
 		return EndlessWait
 	case w.Usual == nil:
 		return ""
+	case s.Failed && w.isUnusual(s):
+		return AlreadyFailed
 	case w.Brief && w.isUnusual(s):
 		return overBriefLimit
 	}

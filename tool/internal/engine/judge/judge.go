@@ -32,21 +32,12 @@ func (s *Suite) Begin(mutants []*Mutant) *Round {
 // Judge gives every mutant a verdict. progress, if not nil, hears of each first result, possibly concurrently;
 // the final verdict may differ.
 func (r *Round) Judge(ctx context.Context, progress func(*Mutant, pb.Status)) error {
-	s := r.suite
 	if err := r.checkFailingTests(ctx); err != nil {
 		return err
 	}
 	// Each further turn follows a change in a test's health, and those are finite.
 	for open := r.hearings; len(open) > 0; open, progress = r.open(), nil {
-		err := each(ctx, s, open, func(ctx context.Context, h *hearing) error {
-			if err := s.hear(ctx, h); err != nil {
-				return err
-			}
-			if status := r.provisional(h); progress != nil && status != pb.Status_STATUS_UNSPECIFIED {
-				progress(h.Mutant, status)
-			}
-			return s.auditIfDue(ctx, h)
-		})
+		err := r.hearAll(ctx, open, progress)
 		if err == nil {
 			err = r.Settle(ctx)
 		}
@@ -55,6 +46,31 @@ func (r *Round) Judge(ctx context.Context, progress func(*Mutant, pb.Status)) er
 		}
 	}
 	return r.consultPlainBuild(ctx)
+}
+
+// hearAll gives each hearing its turn in a shared process, if it can have one, and then in fresh ones.
+func (r *Round) hearAll(ctx context.Context, open []*hearing, progress func(*Mutant, pb.Status)) error {
+	s := r.suite
+	hear := func(ctx context.Context, h *hearing) error {
+		if err := s.hear(ctx, h); err != nil {
+			return err
+		}
+		if status := r.provisional(h); progress != nil && status != pb.Status_STATUS_UNSPECIFIED {
+			progress(h.Mutant, status)
+		}
+		return s.auditIfDue(ctx, h)
+	}
+	groups, rest := s.groupToShare(open)
+	err := each(ctx, s, groups, func(ctx context.Context, group []*hearing) error {
+		if err := s.share(ctx, group); err != nil {
+			return err
+		}
+		return each(ctx, s, group, hear)
+	})
+	if err != nil {
+		return err
+	}
+	return each(ctx, s, rest, hear)
 }
 
 func (r *Round) open() []*hearing {
@@ -119,7 +135,7 @@ func (r *Round) Verdicts() map[string]*pb.Verdict {
 	}
 	for _, h := range slices.Concat(r.hearings, r.plain) {
 		v := h.verdict
-		if h.detection != nil && !s.isProven(h.detection) || !r.checked {
+		if h.detection != nil && !s.isProven(h.detection) || !r.checked || s.isWithdrawn(h) {
 			v = nil
 		}
 		if r.needsPlainBuild(h) {

@@ -40,7 +40,7 @@ func (s *Suite) testsNear(ctx context.Context, missed []*hearing) ([]*test, erro
 	}
 	unusable := s.members(func(t *test) bool { return t.state == flaky || t.state == failing })
 	reached := slices.DeleteFunc(slices.Clone(missed), func(h *hearing) bool { return !s.whole.Seen.reaches(h.Mutant) })
-	if len(reached) == 0 || s.whole.RanBy != nil {
+	if len(reached) == 0 || s.whole.RanBy != nil && s.whole.Paused == nil {
 		return unusable, nil
 	}
 	usable := s.members(func(t *test) bool { return t.usable() })
@@ -120,15 +120,15 @@ func (s *Suite) verdictOfMiss(ctx context.Context, h *hearing, probed []*test) (
 
 // credited returns the usable tests that ran a mutant's code in the first probe. Code that ran before any test is credited to all.
 func (s *Suite) credited(m *Mutant) []*test {
-	positions, names := s.whole.RanBy[m.Cell], map[string]bool{}
-	if m.Switch == nil || positions == nil {
+	credits, names := s.whole.RanBy[m.Cell], map[string]bool{}
+	if m.Switch == nil || credits == nil || s.whole.Paused != nil {
 		return nil
 	}
-	for _, position := range positions {
-		if position == 0 {
+	for _, credit := range credits {
+		if credit.Test == 0 {
 			return s.members(func(t *test) bool { return t.usable() })
 		}
-		names[s.whole.Tests[position-1]] = true
+		names[s.whole.Tests[credit.Test-1]] = true
 	}
 	return s.members(func(t *test) bool { return t.usable() && names[t.name] })
 }

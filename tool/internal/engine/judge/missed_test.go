@@ -12,7 +12,7 @@ func TestCreditsSpareTheProbesOfSingleTests(t *testing.T) {
 	s := newScript(3, named("TestA", runs(0, 1)), named("TestB", runs(1, 2)), named("TestFlaky", func(p *process) result { p.on(2); return failIf(flake() == 1) }))
 	s.after = func(trial Trial, o *Outcome) {
 		if trial.Sample {
-			o.RanBy = map[uint32][]uint32{0: {1}, 1: {0}, 2: {2}}
+			o.RanBy = map[uint32][]hook.Credit{0: {{Test: 1}}, 1: {{Test: 0}}, 2: {{Test: 2}}}
 		}
 	}
 	s.expect(t, "SURVIVED TestA; SURVIVED TestA TestB; SURVIVED TestB TestFlaky | TestFlaky FLAKY")

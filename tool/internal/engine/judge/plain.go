@@ -12,7 +12,7 @@ import (
 func (s *Suite) openBackup(ctx context.Context) (err error) {
 	if s.backup == nil {
 		c := s.Config
-		c.Runner, c.Plain, c.Racing, c.plain = s.Plain, nil, nil, true
+		c.Runner, c.Plain, c.Sharer, c.Racing, c.plain = s.Plain, nil, nil, nil, true
 		s.backup, err = Open(ctx, c)
 	}
 	return err

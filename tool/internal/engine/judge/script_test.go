@@ -25,14 +25,31 @@ type script struct {
 	before  func(Trial) error // sees each trial first
 	after   func(Trial, *Outcome)
 
+	credits, refusesToShare bool
+
 	mu     sync.Mutex
 	trials []Trial
+
+	sharedRuns      []Trial
+	sessions, saves int
 }
 
 type scripted struct {
 	name string
 	run  func(*process) result
 	wall time.Duration
+}
+
+// beforeTests names a scripted test that stands for init and TestMain. A test whose name ends in Parallel calls t.Parallel.
+const beforeTests = "init"
+
+func (t scripted) isParallel() bool { return strings.HasSuffix(t.name, "Parallel") }
+
+func (s *script) inRunningOrder() []scripted {
+	rank := func(t scripted) string {
+		return fmt.Sprint(strings.HasPrefix(t.name, "Example"), t.isParallel()) // false sorts first
+	}
+	return slices.SortedStableFunc(slices.Values(s.tests), func(a, b scripted) int { return strings.Compare(rank(a), rank(b)) })
 }
 
 type result string
@@ -51,7 +68,9 @@ type process struct {
 	outcome *Outcome
 	bits    map[uint32]uint32
 	visits  map[uint32]uint32
-	state   map[string]bool // what earlier tests of this process have left
+	state   map[string]bool   // what earlier tests of this process have left
+	recent  map[uint32]uint32 // the bits of the test that is running
+	last    result
 }
 
 // on runs a site whose mutant changes a value, and reports whether that mutant is on.
@@ -59,6 +78,7 @@ func (p *process) on(site uint32) bool { return p.visit(site, hook.Differs) }
 
 func (p *process) visit(site, bits uint32) bool {
 	p.bits[site] |= bits | hook.Reached
+	p.recent[site] |= bits | hook.Reached
 	p.visits[site]++
 	active := p.Mutant != nil && p.Mutant.Cell == site
 	p.outcome.Reached = p.outcome.Reached || active
@@ -109,35 +129,62 @@ func (s *script) Run(ctx context.Context, t Trial) (*Outcome, error) {
 		return nil, err
 	}
 	o := &Outcome{Passed: true, Reached: s.plain, Crowded: s.crowded && !t.Exclusive, Cost: Cost{Wall: time.Millisecond}}
-	p := &process{s, t, o, map[uint32]uint32{}, map[uint32]uint32{}, map[string]bool{}}
+	p := &process{script: s, Trial: t, outcome: o, bits: map[uint32]uint32{}, visits: map[uint32]uint32{}, state: map[string]bool{}}
+	chosen := func(test scripted) bool {
+		return test.name != beforeTests && (t.Only == nil || slices.Contains(t.Only, test.name)) && !slices.Contains(t.Skip, test.name)
+	}
+	lastTest := 0
 	for _, test := range s.tests {
-		if t.Only != nil && !slices.Contains(t.Only, test.name) || slices.Contains(t.Skip, test.name) {
+		if chosen(test) && (t.Verbose || t.List) {
+			if o.Tests = append(o.Tests, test.name); strings.HasPrefix(test.name, "Test") {
+				lastTest = len(o.Tests)
+			}
+			if test.isParallel() {
+				o.Paused = append(o.Paused, test.name)
+			}
+		}
+	}
+	if t.Sample && s.credits {
+		o.RanBy = map[uint32][]hook.Credit{}
+	}
+	for _, test := range s.inRunningOrder() {
+		if t.List || !chosen(test) && test.name != beforeTests {
 			continue
 		}
-		if t.Verbose || t.List {
-			o.Tests = append(o.Tests, test.name)
+		goesOn, position := p.runTest(test), slices.Index(o.Tests, test.name)+1
+		if o.RanBy != nil && test.isParallel() {
+			p.credit(lastTest)
+		} else if o.RanBy != nil {
+			p.credit(position)
 		}
-		if !t.List && !p.runTest(test) {
+		if !goesOn {
+			o.Tests = o.Tests[:position]
 			break
 		}
 	}
-	for site := range uint32(len(s.mutants)) {
-		if t.Probe && p.bits[site] != 0 {
-			o.Seen = append(o.Seen, SeenCell{site, p.bits[site], p.visits[site]})
-		}
-	}
+	o.Seen = p.sighting()
 	if s.after != nil {
 		s.after(t, o)
 	}
 	return o, nil
 }
 
+func (p *process) sighting() (seen Sighting) {
+	for site := range uint32(len(p.mutants)) {
+		if p.Probe && p.bits[site] != 0 {
+			seen = append(seen, SeenCell{site, p.bits[site], p.visits[site]})
+		}
+	}
+	return seen
+}
+
 // runTest reports whether the process goes on. Any result without a name of its own is a hang of that kind.
 func (p *process) runTest(test scripted) bool {
 	o := p.outcome
 	o.Cost.Wall += test.wall
+	p.recent = map[uint32]uint32{}
 	r := test.run(p)
-	switch r {
+	switch p.last = r; r {
 	case pass:
 		return true
 	case skip:

@@ -28,6 +28,12 @@ var troublemakers = []struct {
 		}
 		return pass
 	}},
+	{"fails in 30 of 100 processes", func(p *process) result {
+		if !p.state[hidden+"seeded"] {
+			p.state[hidden+"seeded"], p.state[hidden+"unlucky"] = true, p.rng.Float64() < 0.3
+		}
+		return failIf(p.state[hidden+"unlucky"])
+	}},
 	{"needs an earlier test", func(p *process) result { return failIf(!p.state["set up"]) }},
 	{"needs an earlier test only with a mutant", func(p *process) result { return failIf(p.Mutant != nil && !p.state["set up"]) }},
 	{"fails 10 in 100 after an earlier test", func(p *process) result { return failIf(p.state["set up"] && p.rng.Float64() < 0.1) }},
@@ -40,7 +46,7 @@ func byChance(rate float64) func(*process) result {
 }
 
 // TestSimulation counts the true survivors that are called killed. A run of one mutant has the least evidence to go by,
-// so half of the survivors are judged like that. Site 0 has a true kill, which must never be lost.
+// so half of the survivors are judged like that. Every other run may share processes. Site 0 has a true kill, which must never be lost.
 func TestSimulation(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes seconds")
@@ -49,7 +55,7 @@ func TestSimulation(t *testing.T) {
 		rng := rand.New(rand.NewPCG(uint64(i), 2))
 		judged, killed := 0, 0
 		for _, size := range []int{1, 20} {
-			for range *simulated / 2 / size {
+			for n := range *simulated / 2 / size {
 				survivors := make([]uint32, size)
 				for i := range survivors {
 					survivors[i] = uint32(i + 1)
@@ -59,7 +65,7 @@ func TestSimulation(t *testing.T) {
 					scripted{"TestTrouble", func(p *process) result { runs(survivors...)(p); return trouble.run(p) }, time.Duration(rng.IntN(2)) * time.Second},
 					named("TestSound", checks(0)))
 				s.rng, s.crowded = rng, true
-				suite, round := s.judge(t)
+				suite, round := s.judge(t, []func(*Config){s.shared, func(*Config) {}}[n%2])
 				verdicts := round.Verdicts()
 				if len(verdicts) != len(s.mutants) || !merge.Detected(verdicts["0"]) && verdicts["0"].Status != pb.Status_FLAKY {
 					t.Fatalf("%s: %s", trouble.name, s.summary(suite, round))

@@ -24,7 +24,9 @@ type Config struct {
 	// Plain, if not nil, runs the same tests in an ordinary build of each mutant. It is slow, and is used only
 	// where the switches cannot tell.
 	Plain    Runner
+	Sharer   Sharer        // nil gives each trial a process of its own
 	Parallel int           // how many trials to have under way
+	CPUs     int           // how many of those can compute at once
 	Timeout  time.Duration // the binary's -timeout, or 0
 	// Only, if not nil, limits the suite to these top-level tests.
 	Only []string
@@ -49,6 +51,7 @@ type Suite struct {
 	Config
 	whole      Outcome           // the usable tests together, without a mutant
 	skips      map[string]string // what they skip, with the reasons
+	route      *route            // nil unless a shared process can follow them
 	second     once[*Outcome]    // another probe of them
 	rest, none once[*Outcome]    // see Entangled
 	groups     map[*test]*Outcome
@@ -63,6 +66,8 @@ type Suite struct {
 	binary test // stands for failures outside any test
 	quiet  bool // the tests fail when they are verbose
 	blind  bool // some of the code runs without its switches
+	// unshared says that a fresh process has disagreed with a shared one.
+	unshared bool
 	// namelessFailure says that a run which hung or crashed, and so named no test, passed when it was repeated.
 	namelessFailure bool
 	// epoch counts the changes to how the tests are run. Passes from before the last one are forgotten.
@@ -83,6 +88,10 @@ type test struct {
 	failure *Outcome // that made it unusable
 	special bool     // it fails with switches, but passes in a plain build
 	alone   once[*Outcome]
+
+	sharedPasses int  // in shared processes, in this epoch
+	keepsState   bool // it does not leave a process as it found it
+	unshared     bool // it has failed in a shared process, and no mutant was shown to be the cause
 }
 
 // once holds a fact that costs a run, and is found out when it first matters. An error is not remembered.
@@ -112,13 +121,13 @@ func each[T any](ctx context.Context, s *Suite, items []T, f func(context.Contex
 	return g.Wait()
 }
 
-// run completes a trial from what is known of the tests, and runs it. It also returns the epoch in which it began.
-func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err error) {
-	asked := t
+// complete fills in a trial from what is known of the tests, and returns the epoch for which that holds.
+func (s *Suite) complete(t *Trial) (epoch int) {
 	t.Skip = slices.Clip(t.Skip)
 	t.Verbose = t.Verbose || s.SharesPorts && !t.Exclusive && !t.List // only then are skips printed
 	s.mu.Lock()
-	epoch, t.Limit.Timeout = s.epoch, s.Timeout
+	defer s.mu.Unlock()
+	t.Limit.Timeout = s.Timeout
 	t.Probe, t.Verbose, t.Exclusive = t.Probe && !s.plain, t.Verbose && !s.quiet, t.Exclusive || s.binary.exclusive
 	for _, name := range t.Only {
 		t.Exclusive = t.Exclusive || s.byName[name].exclusive
@@ -129,14 +138,18 @@ func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err er
 				t.Skip = append(t.Skip, member.name)
 			}
 		}
+		t.Only = s.Only
 	}
-	s.mu.Unlock()
 	if s.whole.Passed {
 		t.Limit.Usual = &s.whole.Cost
 	}
-	if t.Only == nil {
-		t.Only = s.Only
-	}
+	return s.epoch
+}
+
+// run completes a trial and runs it. It also returns the epoch in which it began.
+func (s *Suite) run(ctx context.Context, t Trial) (_ *Outcome, epoch int, err error) {
+	asked := t
+	epoch = s.complete(&t)
 	o, err := s.Runner.Run(ctx, t)
 	if err != nil {
 		return nil, 0, err
@@ -189,7 +202,7 @@ func (s *Suite) beginEpoch() {
 	s.epoch++
 	s.controls, s.mutantPasses = 0, 0
 	for _, t := range s.tests {
-		t.passes = 0
+		t.passes, t.sharedPasses = 0, 0
 	}
 }
 

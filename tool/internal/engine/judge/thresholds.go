@@ -73,3 +73,16 @@ const (
 	// groupSize is how many tests share a probe when looking for the few that run a survivor's code.
 	groupSize = 8
 )
+
+// Shared processes.
+const (
+	// Starting two of them and saving their states costs as much as a few mutants do in fresh processes.
+	fewestCandidates = 4
+	usualCandidates  = 32
+	// mostCandidates keeps the verdicts coming, and bounds what one spoilt process costs the survivors.
+	mostCandidates = 256
+	// spareProcesses is how many a walk may start in vain. It earns one more for every two failures that it finds.
+	spareProcesses = 3
+	// recheckEvery is for how many verdicts one is checked in a fresh process.
+	recheckEvery = 32
+)

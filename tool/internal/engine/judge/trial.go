@@ -52,14 +52,16 @@ type Outcome struct {
 	Output  string // the start of what it printed
 	Cost    Cost
 
-	Tests    []string               // for a verbose trial or a list, in order
-	Parallel bool                   // for a verbose trial: some of those ran side by side
-	Skips    map[string]string      // for a verbose trial, each skipped test or subtest with its reason
-	Seen     Sighting               // for a probe
-	Samples  map[uint32]hook.Sample // by cell
-	// RanBy holds for each cell the tests that visited it, as positions in Tests from 1, or 0 for the time before them.
-	// It is nil if the probe could not tell them apart.
-	RanBy map[uint32][]uint32
+	Tests   []string               // for a verbose trial or a list, in order
+	Paused  []string               // for a verbose trial: those that called t.Parallel, and so ran after the others
+	Skips   map[string]string      // for a verbose trial, each skipped test or subtest with its reason
+	Seen    Sighting               // for a probe
+	Samples map[uint32]hook.Sample // by cell
+	// RanBy holds for each cell the tests that visited it, in order, as positions in Tests from 1, or 0 for the time before them.
+	// It is nil if the probe could not tell them apart. What Paused tests do counts as the doing of the last test that began.
+	RanBy map[uint32][]hook.Credit
+
+	Changed bool // in a session: the process has ended, or its state is not the saved one
 }
 
 // Cost is what a trial used.
@@ -93,6 +95,8 @@ func (s Sighting) sameOutcomes(other Sighting) bool {
 func (s Sighting) reaches(m *Mutant) bool { return s.of(m).Bits != 0 }
 
 // infects reports whether the mutant may have given another value than the original did.
-func (s Sighting) infects(m *Mutant) bool {
-	return s.of(m).Bits&cmp.Or(m.Switch.InfectionBits, hook.Reached) != 0
+func (s Sighting) infects(m *Mutant) bool { return m.isInfectedBy(s.of(m).Bits) }
+
+func (m *Mutant) isInfectedBy(bits uint32) bool {
+	return bits&cmp.Or(m.Switch.InfectionBits, hook.Reached) != 0
 }

@@ -102,6 +102,7 @@ func realPath(path string, flags int) string {
 
 func (r *request) change(n name, how effect) unix.Errno {
 	if n.unreadable {
+		r.effects.lasting = true
 		if how&relabels == 0 && r.box.Kernel.hasLandlock() {
 			return 0 // Landlock will decide
 		}

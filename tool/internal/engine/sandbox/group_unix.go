@@ -19,7 +19,7 @@ type group struct {
 }
 
 // startGroup hands the process a locked descriptor of the shared file. The lock lasts while any descendant has it.
-func startGroup(cmd *exec.Cmd, sharedPath string) (*group, error) {
+func startGroup(cmd *exec.Cmd, sharedPath string, session *os.File) (*group, error) {
 	shared, err := os.OpenFile(sharedPath, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
@@ -28,6 +28,7 @@ func startGroup(cmd *exec.Cmd, sharedPath string) (*group, error) {
 	_ = syscall.Flock(int(shared.Fd()), syscall.LOCK_SH) // without locks, strays are ended when the run is
 	const firstExtra = 3
 	cmd.ExtraFiles = append(make([]*os.File, hook.BoardDescriptor-firstExtra), shared)
+	cmd.ExtraFiles[hook.SessionDescriptor-firstExtra] = session
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"time"
@@ -12,7 +13,7 @@ import (
 // group is a job object, which holds a test process and its descendants.
 type group struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd, _ string) (*group, error) {
+func startGroup(cmd *exec.Cmd, _ string, _ *os.File) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -52,6 +53,9 @@ func (g *group) sample() Sample {
 
 // PeakMemory is left to the samples.
 func PeakMemory(*os.ProcessState) int64 { return 0 }
+
+// SocketPair is needed only with the monitor.
+func SocketPair() (ours, theirs *os.File, err error) { return nil, nil, errors.ErrUnsupported }
 
 // isShared has nothing to find: no process leaves its job object.
 func isShared(string) bool { return false }

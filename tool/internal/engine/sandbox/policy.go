@@ -16,6 +16,7 @@ type policy struct {
 
 	mu      sync.Mutex
 	trace   Trace
+	effects effects
 	changed map[string]bool // in the copy of the checkout
 	home    bool            // the private HOME was changed
 	created []string        // in shared temp folders
@@ -38,6 +39,7 @@ type change struct {
 
 func (p *policy) mayChange(c change) bool {
 	b := p.box
+	p.effects.note(c, b.temps)
 	switch {
 	case c.removes && slices.Contains(b.private, c.path): // Landlock's rules are tied to these
 		return false
@@ -98,7 +100,7 @@ func (p *policy) clashes(path string) bool {
 // mayBind lets one box at a time have a fixed port, so that no test fails or skips because another worker holds it.
 func (p *policy) mayBind(e endpoint) bool {
 	p.box.services() // it must look before the first test listens
-	p.bound = true
+	p.bound, p.effects.lasting = true, true
 	return e.path == "" && e.ip.Port() == 0 || p.claim(e.key())
 }
 
@@ -108,6 +110,7 @@ var nameServices = []string{"/run/nscd", "/var/run/nscd", "/run/systemd/userdb",
 // mayReach takes exists to be true for any address but the path of a missing socket.
 func (p *policy) mayReach(e endpoint, exists bool) bool {
 	b := p.box
+	p.effects.lasting = true
 	switch owner := b.claims.owner(e.key()); {
 	case anyHolds(b.private, e.path), anyHolds(p.created, e.path), anyHolds(nameServices, e.path):
 		return true

@@ -19,6 +19,8 @@ type Command struct {
 	Dir    string   // slash-separated and relative to the checkout
 	Env    []string // as it would be outside the box
 	Output io.Writer
+	// Session, if not nil, is inherited as hook.SessionDescriptor.
+	Session *os.File
 }
 
 // Process is a running command and its descendants.
@@ -78,7 +80,7 @@ func (b *Box) Start(c Command) (*Process, error) {
 	}
 	p.policy.mu.Lock() // the monitor waits until the process is known
 	b.current.Store(p)
-	t.do(func() { p.group, err = startGroup(cmd, b.shared) })
+	t.do(func() { p.group, err = startGroup(cmd, b.shared, c.Session) })
 	if err != nil {
 		b.current.Store(nil)
 	}
@@ -120,6 +122,9 @@ func (b *Box) thread() (_ *thread, err error) {
 
 // Sample takes a fraction of a millisecond.
 func (p *Process) Sample() Sample { return p.group.sample() }
+
+// Succeeded is for a command that has Exited.
+func (p *Process) Succeeded() bool { return p.cmd.ProcessState.Success() }
 
 // An Exit is how a process ended.
 type Exit struct {

@@ -43,6 +43,7 @@ func (r *request) described() []int {
 }
 
 func (r *request) signal(targets []int) unix.Errno {
+	r.effects.lasting = true
 	i := slices.IndexFunc(targets, func(pid int) bool { return !r.isOwn(pid) })
 	if i < 0 {
 		return 0

@@ -15,7 +15,7 @@ type Transcript struct {
 	Listed      []string          // lines that are only a test's name
 	Started     []string          // top-level tests, in order, if the run was verbose
 	Skips       map[string]string // tests and subtests, each with the last thing that it logged, if the run was verbose
-	Parallel    bool              // a top-level test has paused, to run beside others
+	Paused      []string          // top-level tests that called t.Parallel, if the run was verbose
 	Deadlocked  bool
 	TimedOut    bool
 	BuildFailed bool
@@ -90,7 +90,9 @@ func (t *Transcript) readProgress(line []byte) bool {
 		fallthrough
 	case "PAUSE":
 		if top {
-			t.Parallel = t.Parallel || words[1] == "PAUSE"
+			if words[1] == "PAUSE" && len(t.Paused) < maxTests {
+				t.Paused = append(t.Paused, name)
+			}
 			t.running = slices.DeleteFunc(t.running, func(running string) bool { return running == name })
 		}
 	}

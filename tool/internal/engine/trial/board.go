@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"slices"
@@ -45,21 +46,27 @@ func (b *board) close() (err error) {
 	return err
 }
 
-// set readies the board for a trial.
-func (b *board) set(s *Switched, t judge.Trial) {
+// choose turns a trial's mutant on, or its probe.
+func (b *board) choose(t judge.Trial) {
 	b.Probing, b.Active, b.Variant, b.Work = 0, 0, 0, hook.Work{}
 	if m := t.Mutant; m != nil {
 		b.Active, b.Variant = hook.PackageKey(m.File.ImportPath)+hook.Key(m.Switch.Site), m.Switch.Variant
 	}
-	if !t.Probe {
+	if t.Probe {
+		b.Probing = 1
+	}
+}
+
+// set readies the board for a new process.
+func (b *board) set(s *Switched, t judge.Trial) {
+	if b.choose(t); !t.Probe {
 		return
 	}
-	b.Probing = 1
 	clear(b.Cells[:s.cells])
 	if t.Sample {
 		b.Probing = hook.Sampling
 		clear(b.Samples[:min(s.cells, hook.MaxSamples)])
-		b.Credits.Runner, b.Credits.Tests, b.Credits.Count = 0, 0, 0
+		b.Credits.Runner, b.Credits.Tests, b.Credits.Parallel, b.Credits.Count = 0, 0, 0, 0
 	}
 	if b.indexed != s {
 		if b.indexed != nil {
@@ -78,7 +85,7 @@ func (b *board) watcher(inHeader func() bool) func(*judge.Sample) {
 	var last [len(b.Rounds)]uint64
 	return func(s *judge.Sample) {
 		const long = 1000 // only then is it worth parsing the file
-		s.Visits = atomic.LoadUint64(&b.Visits)
+		s.Visits, s.Failed = atomic.LoadUint64(&b.Visits), b.Failed[0] != 0
 		for i := range last {
 			rounds := atomic.LoadUint64(&b.Rounds[i])
 			if rounds > last[i] && rounds > max(s.Rounds, long) && (i < hook.Counters || inHeader()) {
@@ -92,7 +99,9 @@ func (b *board) watcher(inHeader func() bool) func(*judge.Sample) {
 
 // collect reads the board after the process has ended.
 func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
-	o.Reached = b.Visits != 0
+	if o.Reached = b.Visits != 0; o.Hang == judge.AlreadyFailed {
+		o.Hang, o.Failed = "", []string{string(bytes.TrimRight(b.Failed[:], "\x00"))}
+	}
 	for _, n := range b.Ticks {
 		o.Cost.Ticks += n
 	}
@@ -104,12 +113,7 @@ func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
 	}
 	o.Cost.Rounds = max(b.Longest, slices.Max(b.Rounds[:]))
 	for i, c := range b.Cells[:s.cells] {
-		if c.Open != 0 {
-			c.Bits = ^uint32(0) // the original panicked where a mutant might not
-		}
-		if c.Bits != 0 {
-			o.Seen = append(o.Seen, judge.SeenCell{Cell: uint32(i), Bits: c.Bits, Visits: c.Visits})
-		}
+		o.Seen = see(o.Seen, uint32(i), c)
 		if t.Sample && c.Bits != 0 && i < hook.MaxSamples && b.Samples[i].Count > 0 {
 			if o.Samples == nil {
 				o.Samples = map[uint32]hook.Sample{}
@@ -119,15 +123,41 @@ func (b *board) collect(s *Switched, t judge.Trial, o *judge.Outcome) {
 	}
 }
 
-// credits returns nil unless each test began once, and had ended before the next began.
-func (b *board) credits(o *judge.Outcome) map[uint32][]uint32 {
+func see(seen judge.Sighting, index uint32, c hook.Cell) judge.Sighting {
+	if c.Open != 0 {
+		c.Bits = ^uint32(0) // the original panicked where a mutant might not
+	}
+	if c.Bits == 0 {
+		return seen
+	}
+	return append(seen, judge.SeenCell{Cell: index, Bits: c.Bits, Visits: c.Visits})
+}
+
+// take returns what some cells hold, and clears them for the next probe of the same process.
+func (b *board) take(cells []uint32) (seen judge.Sighting) {
+	for _, i := range cells {
+		seen, b.Cells[i] = see(seen, i, b.Cells[i]), hook.Cell{}
+	}
+	return seen
+}
+
+func cellsOf(mutants []*judge.Mutant) (cells []uint32) {
+	for _, m := range mutants {
+		cells = append(cells, m.Cell)
+	}
+	slices.Sort(cells)
+	return slices.Compact(cells)
+}
+
+// credits returns nil unless each test began once, and those that paused did so at once.
+func (b *board) credits(o *judge.Outcome) map[uint32][]hook.Credit {
 	c := &b.Credits
-	if o.Parallel || c.Tests == 0 || int(c.Tests) != len(o.Tests) || c.Count > hook.MaxCredits {
+	if c.Tests == 0 || int(c.Tests) != len(o.Tests) || int(c.Parallel) != len(o.Paused) || c.Count > hook.MaxCredits {
 		return nil
 	}
-	ranBy := map[uint32][]uint32{}
+	ranBy := map[uint32][]hook.Credit{}
 	for _, credit := range c.Log[:c.Count] {
-		ranBy[credit.Cell] = append(ranBy[credit.Cell], credit.Test)
+		ranBy[credit.Cell] = append(ranBy[credit.Cell], credit)
 	}
 	return ranBy
 }

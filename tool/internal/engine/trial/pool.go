@@ -18,6 +18,7 @@ const sleepersPerCPU = 4
 // Pool shares the machine among the test processes of any number of packages.
 type Pool struct {
 	sandbox *sandbox.Sandbox
+	cores   int
 	seats   int64               // how many processes may exist at once
 	room    *semaphore.Weighted // one for each process, or all of them for an exclusive one
 	cpus    *semaphore.Weighted
@@ -32,7 +33,7 @@ type Pool struct {
 // Close the pool when done.
 func NewPool(s *sandbox.Sandbox, cpus, most int) *Pool {
 	n := int64(max(cpus, 1))
-	p := &Pool{sandbox: s, seats: n, cpus: semaphore.NewWeighted(n), ready: semaphore.NewWeighted(n + 1)}
+	p := &Pool{sandbox: s, cores: int(n), seats: n, cpus: semaphore.NewWeighted(n), ready: semaphore.NewWeighted(n + 1)}
 	if n > 1 {
 		p.seats *= sleepersPerCPU
 	}

@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"os"
 	"time"
 
 	"github.com/mutcone/mutcone/tool/internal/engine/judge"
@@ -31,15 +32,40 @@ type Result struct {
 
 // Run returns when the process and all its descendants are gone.
 func (s *Seat) Run(ctx context.Context, p Process) (*Result, error) {
-	r, began := &Result{Output: &transcript.Transcript{}}, time.Now()
-	running, err := s.Start(sandbox.Command{Args: p.Args, Dir: p.Dir, Env: p.Env, Output: r.Output})
+	r, err := s.start(p, nil)
 	if err != nil {
 		return nil, err
 	}
-	finished := s.wait(ctx, p, running, r, began)
-	r.Exit, err = running.End()
-	r.Wall, r.Success = time.Since(began), r.Success && finished
-	if r.Output.LongSocket && (!r.Success || len(r.Output.Skips) > 0) && s.needs.Unmutated && !s.needs.RealTemp {
+	return r.end(ctx, r.wait(ctx))
+}
+
+// running is a Process that has started.
+type running struct {
+	*sandbox.Process
+	Watch  func(judge.Sample) judge.Hang
+	Linger time.Duration
+
+	seat              *Seat
+	output            *transcript.Transcript
+	started, exitedAt time.Time
+	began             time.Time // what is being watched now
+	hang              judge.Hang
+	asleep            int // looks in a row
+}
+
+func (s *Seat) start(p Process, session *os.File) (r *running, err error) {
+	r = &running{Watch: p.Watch, Linger: p.Linger, seat: s, output: &transcript.Transcript{}, started: time.Now()}
+	r.began = r.started
+	r.Process, err = s.Start(sandbox.Command{Args: p.Args, Dir: p.Dir, Env: p.Env, Output: r.output, Session: session})
+	return r, err
+}
+
+// end takes whether the process has ended by itself.
+func (p *running) end(ctx context.Context, finished bool) (r *Result, err error) {
+	r = &Result{Hang: p.hang, Output: p.output}
+	r.Exit, err = p.End()
+	r.Wall, r.Success = time.Since(p.started), r.Success && finished
+	if needs := p.seat.needs; r.Output.LongSocket && (!r.Success || len(r.Output.Skips) > 0) && needs.Unmutated && !needs.RealTemp {
 		r.Void, r.Wants.RealTemp = true, true
 	}
 	switch {
@@ -60,39 +86,52 @@ const (
 	sleepyLooks   = 3 // in a row, after which its CPU goes to another
 )
 
+// pause returns the time until the next look.
+func (p *running) pause() time.Duration {
+	elapsed := time.Since(p.began)
+	return max(firstLook-elapsed, min(max(shortestPause, elapsed/16), longestPause))
+}
+
 // wait reports whether the process ended by itself.
-func (s *Seat) wait(ctx context.Context, p Process, running *sandbox.Process, r *Result, began time.Time) bool {
-	timer := time.NewTimer(firstLook)
+func (p *running) wait(ctx context.Context) bool {
+	timer := time.NewTimer(p.pause())
 	defer timer.Stop()
-	var exitedAt time.Time
-	for asleep := 0; ; timer.Reset(min(max(shortestPause, time.Since(began)/16), longestPause)) {
+	for ; ; timer.Reset(p.pause()) {
 		select {
-		case <-running.Quiet:
+		case <-p.Quiet:
 			return true
-		case <-running.Void:
+		case <-p.Void:
 			return false
 		case <-ctx.Done():
 			return false
 		case <-timer.C:
 		}
-		select {
-		case <-running.Exited:
-			if exitedAt = cmp.Or(exitedAt, time.Now()); p.Linger > 0 && time.Since(exitedAt) > p.Linger {
-				return false
-			}
-		default:
-		}
-		now := running.Sample()
-		if p.Watch != nil {
-			used := judge.Cost{CPU: now.CPU, Wall: time.Since(began), Memory: now.Memory, Output: r.Output.Size.Load()}
-			if r.Hang = p.Watch(judge.Sample{Cost: used, Runnable: now.Runnable, Builds: now.Builds, Dormant: now.Dormant}); r.Hang != "" {
-				return false
-			}
-		}
-		if asleep++; !now.Asleep {
-			asleep = 0
-		} else if asleep >= sleepyLooks {
-			s.yield()
+		if !p.look() {
+			return false
 		}
 	}
+}
+
+// look reports whether the process may go on.
+func (p *running) look() bool {
+	select {
+	case <-p.Exited:
+		if p.exitedAt = cmp.Or(p.exitedAt, time.Now()); p.Linger > 0 && time.Since(p.exitedAt) > p.Linger {
+			return false
+		}
+	default:
+	}
+	now := p.Sample()
+	if p.Watch != nil {
+		used := judge.Cost{CPU: now.CPU, Wall: time.Since(p.began), Memory: now.Memory, Output: p.output.Size.Load()}
+		if p.hang = p.Watch(judge.Sample{Cost: used, Runnable: now.Runnable, Builds: now.Builds, Dormant: now.Dormant}); p.hang != "" {
+			return false
+		}
+	}
+	if p.asleep++; !now.Asleep {
+		p.asleep = 0
+	} else if p.asleep >= sleepyLooks {
+		p.seat.yield()
+	}
+	return true
 }

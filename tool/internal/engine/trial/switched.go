@@ -56,19 +56,20 @@ func (s *Switched) racing() []*judge.Mutant {
 
 // Run implements judge.Runner.
 func (s *Switched) Run(ctx context.Context, t judge.Trial) (*judge.Outcome, error) {
-	setUp := func(seat *Seat, _ *judge.Outcome) (*program, error) {
-		env, err := s.env(seat.Worker)
-		if err == nil {
-			err = seat.board.open(seat.Shared())
-		}
-		if err != nil {
-			return nil, err
-		}
-		seat.board.set(s, t)
-		inHeader := sync.OnceValue(func() bool { return t.Mutant != nil && isInLoopHeader(t.Mutant) })
-		return &program{s.path, append(withoutRaceSleep(env), hook.BoardVariable+"="+seat.board.path), seat.board.watcher(inHeader)}, nil
-	}
+	setUp := func(seat *Seat, _ *judge.Outcome) (*program, error) { return s.setUp(seat, t) }
 	return s.tests.run(ctx, t, Job{Key: s}, setUp, func(seat *Seat, o *judge.Outcome) { seat.board.collect(s, t, o) })
+}
+
+func (s *Switched) setUp(seat *Seat, t judge.Trial) (*program, error) {
+	env, err := s.env(seat.Worker)
+	if err == nil {
+		err = seat.board.open(seat.Shared())
+	}
+	if err != nil {
+		return nil, err
+	}
+	seat.board.set(s, t)
+	return &program{s.path, append(withoutRaceSleep(env), hook.BoardVariable+"="+seat.board.path), seat.board.watcher(loopHeader(t.Mutant))}, nil
 }
 
 // withoutRaceSleep stops the race detector from sleeping for a second after every run.
@@ -80,6 +81,11 @@ func withoutRaceSleep(env []string) []string {
 		}
 	}
 	return append(slices.Clip(env), race)
+}
+
+// loopHeader puts off the question of whether a mutant, which may be nil, is in the header of a for statement.
+func loopHeader(m *judge.Mutant) func() bool {
+	return sync.OnceValue(func() bool { return m != nil && isInLoopHeader(m) })
 }
 
 func isInLoopHeader(m *judge.Mutant) bool {

@@ -49,7 +49,7 @@ func (t *Tests) Observed() Observed { return t.seen }
 // Config describes the tests to the judge.
 func (t *Tests) Config(switched *Switched, plain judge.Runner) judge.Config {
 	c := judge.Config{
-		Package: t.Package, Runner: switched, Plain: plain, Parallel: t.Pool.Seats(), Timeout: t.Flags.Timeout,
+		Package: t.Package, Runner: switched, Plain: plain, Parallel: t.Pool.Seats(), CPUs: t.Pool.cores, Timeout: t.Flags.Timeout,
 		Indivisible: strings.Contains(t.Flags.Run, "/"), SharesPorts: !t.Pool.sandbox.Kernel.Monitor, Racing: switched.racing(),
 	}
 	var globs []string
@@ -111,14 +111,20 @@ func (t *Tests) run(ctx context.Context, trial judge.Trial, job Job, setUp func(
 			finish(seat, o)
 		}
 		timing.Add(ctx, phase(trial, o), r.Wall)
-		return r.Trace, t.note(seat, trial, r, log)
+		return r.Trace, t.note(seat, trial.Mutant == nil, r, log)
 	}
-	if err := t.Pool.Do(ctx, job); err != nil && !errors.Is(err, ctx.Err()) {
-		return nil, fmt.Errorf("running the tests of %s: %w", t.Package, err)
-	} else if err != nil {
+	if err := t.do(ctx, job); err != nil {
 		return nil, err
 	}
 	return o, nil
+}
+
+func (t *Tests) do(ctx context.Context, job Job) error {
+	err := t.Pool.Do(ctx, job)
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		return fmt.Errorf("running the tests of %s: %w", t.Package, err)
+	}
+	return err
 }
 
 // linger is how long go test waits for a test binary's output to close.
@@ -139,7 +145,7 @@ func fill(o *judge.Outcome, seat *Seat, trial judge.Trial, r *Result) {
 	if trial.List {
 		o.Tests = r.Output.Listed
 	} else if trial.Verbose {
-		o.Tests, o.Skips, o.Parallel = r.Output.Started, r.Output.Skips, r.Output.Parallel
+		o.Tests, o.Skips, o.Paused = r.Output.Started, r.Output.Skips, r.Output.Paused
 		for name, reason := range o.Skips {
 			o.Skips[name] = seat.Generic(reason)
 		}
@@ -160,7 +166,7 @@ func phase(t judge.Trial, o *judge.Outcome) string {
 	return "tests that hang with a mutant"
 }
 
-func (t *Tests) note(seat *Seat, trial judge.Trial, r *Result, log string) (err error) {
+func (t *Tests) note(seat *Seat, unmutated bool, r *Result, log string) (err error) {
 	var reads sandbox.Reads
 	if t.Observe {
 		reads, err = seat.ReadLog(log, t.Dir)
@@ -174,10 +180,10 @@ func (t *Tests) note(seat *Seat, trial judge.Trial, r *Result, log string) (err 
 	addAll(&t.seen.Opened, reads.Opened)
 	addAll(&t.seen.Env, reads.Env)
 	t.seen.Child = t.seen.Child || reads.Child
-	if trial.Mutant == nil && r.Seen != nil {
+	if unmutated && r.Seen != nil {
 		addAll(&t.seen.Sighted, slices.Collect(maps.Keys(r.Seen.Files)))
 	}
-	if trial.Mutant == nil {
+	if unmutated {
 		if t.seen.Service = t.seen.Service || r.Service; t.seen.Remote == nil {
 			t.seen.Remote = r.Remote
 		}

@@ -204,3 +204,6 @@ func (f Flags) ForGoTest(own, packages []string) []string {
 func (f Flags) forCommand(command string, own ...string) []string {
 	return slices.Concat([]string{command}, f.Build, own)
 }
+
+// Stripped returns the flag that makes go test -c link as go test does when it runs the tests itself, which is quicker.
+func (f Flags) Stripped() string { return "-ldflags=" + f.linker + " -w -s" }

@@ -30,6 +30,8 @@ type Go struct {
 	// BuildsAgain says that other sets of tests will be built from the same code. A flag for just the named packages
 	// would then have each package compiled once for every set.
 	BuildsAgain bool
+	// KeepsSymbols leaves a test binary its symbol table.
+	KeepsSymbols bool
 }
 
 // Environ is the environment that the go command runs in.
@@ -143,8 +145,11 @@ func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, import
 		rounds[round], paths[i] = append(rounds[round], importPath), filepath.Join(dir, fmt.Sprint(round), name)
 	}
 	for i, round := range rounds {
-		args := append(g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/"),
-			"-ldflags="+g.Flags.linker+" -s -w") // as go test links what it is about to run
+		linker := g.Flags.Stripped()
+		if g.KeepsSymbols {
+			linker = strings.TrimSuffix(linker, " -s")
+		}
+		args := g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/", linker)
 		if g.Flags.compiler == "" && !g.BuildsAgain {
 			args = append(args, "-gcflags=-dwarf=false") // the linker would drop it
 		}
