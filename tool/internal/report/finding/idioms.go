@@ -18,7 +18,7 @@ var names = sync.OnceValue(func() (n struct{ err, newError, logs, fatal, cleanUp
 	n.cleanUp = regexp.MustCompile(`(?i)(^|\.)(close\w*|\w*cancel\w*|stop\w*|r?(un)?lock|release|rollback|clean_?up\w*|removeall|gc)$`)
 	n.tuned = regexp.MustCompile(`(^|\.)(Parse(Int|Uint|Float)|Format(Int|Uint|Float)|Mkdir\w*|OpenFile|WriteFile|Chmod|make|min|max)$`)
 	n.compares = regexp.MustCompile(`(?i)compare|cmp`)
-	n.tidies = regexp.MustCompile(`(^|\.)(Clean|Copy|Bold|Italic|Underline|Gr[ae]y|Red|Green|Yellow|Blue|Cyan|Magenta|Muted)$`)
+	n.tidies = regexp.MustCompile(`(^|\.)(Clean|Copy|First|Bold|Italic|Underline|Gr[ae]y|Red|Green|Yellow|Blue|Cyan|Magenta|Muted)$`)
 	n.unit = regexp.MustCompile(`^time\.(Nanosecond|Microsecond|Millisecond|Second|Minute|Hour)$`)
 	return n
 })
@@ -55,7 +55,15 @@ func calleeOf(s ast.Stmt) string {
 	return ""
 }
 
-func logs(s ast.Stmt) bool { return names().logs.MatchString(calleeOf(s)) }
+// logs recognises a call of a logger, and attrs = append(attrs, slog.Any(...)).
+func logs(s ast.Stmt) bool {
+	if set, ok := s.(*ast.AssignStmt); ok {
+		if call, ok := set.Rhs[0].(*ast.CallExpr); ok && nameOf(call) == "append" && len(call.Args) > 1 {
+			return allOf(call.Args[1:], func(e ast.Expr) bool { return strings.HasPrefix(nameOf(e), "slog.") })
+		}
+	}
+	return names().logs.MatchString(calleeOf(s))
+}
 
 func cleansUp(s ast.Stmt) bool {
 	if d, ok := s.(*ast.DeferStmt); ok {
@@ -75,7 +83,11 @@ func operands(cond ast.Expr) []ast.Expr {
 }
 
 func every(cond ast.Expr, is func(ast.Expr) bool) bool {
-	return cond != nil && !slices.ContainsFunc(operands(cond), func(e ast.Expr) bool { return !is(e) })
+	return cond != nil && allOf(operands(cond), is)
+}
+
+func allOf(list []ast.Expr, is func(ast.Expr) bool) bool {
+	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return !is(e) })
 }
 
 func isNilTest(cond ast.Expr) bool {
@@ -240,7 +252,7 @@ func passesErrorOn(b branch) bool {
 		reports = reports[:len(reports)-1]
 	}
 	return !slices.ContainsFunc(reports, func(s ast.Stmt) bool {
-		return !logs(s) && !cleansUp(s) && lastName(calleeOf(s)) != "Remove" && !mentions(s, nameOf(test.X))
+		return !logs(s) && !undoes(s) && !mentions(s, nameOf(test.X))
 	})
 }
 
@@ -251,10 +263,46 @@ func reportsInElse(s *ast.IfStmt) bool {
 	return test != nil && block != nil && test.Op == token.EQL && passesErrorOn(branch{s, &ast.BinaryExpr{X: test.X, Op: token.NEQ, Y: test.Y}, block.List})
 }
 
-// isPrecaution recognises a branch that only leaves on a nil, and one that only panics.
+// isPrecaution recognises a branch that only leaves on a nil, one that only panics, and one that quietly passes over what is empty or absent.
 func isPrecaution(b branch) bool {
-	return onlyLeaves(b.body) && (every(b.cond, isNilTest) || calleeOf(b.body[len(b.body)-1]) == "panic")
+	if !onlyLeaves(b.body) {
+		return false
+	}
+	last := b.body[len(b.body)-1]
+	r, returns := last.(*ast.ReturnStmt)
+	quiet := calleeOf(last) == "" && (!returns || allOf(r.Results, isZero))
+	return every(b.cond, isNilTest) || calleeOf(last) == "panic" || quiet && every(b.cond, isAbsence)
 }
+
+// isAbsence recognises s == "", len(s) == 0 and !found.
+func isAbsence(cond ast.Expr) bool {
+	if not, ok := cond.(*ast.UnaryExpr); ok {
+		return slices.Contains([]string{"ok", "found", "exists"}, nameOf(not.X))
+	}
+	return isEmptinessTest(cond) && cond.(*ast.BinaryExpr).Op == token.EQL
+}
+
+func isZero(e ast.Expr) bool {
+	literal, ok := e.(*ast.BasicLit)
+	return nameOf(e) == "nil" || ok && literal.Value == `""`
+}
+
+// isRoutine recognises a statement that only returns an error or nil, or that only closes or removes something.
+func isRoutine(s ast.Stmt) bool {
+	switch s := s.(type) {
+	case *ast.ReturnStmt:
+		return allOf(s.Results, func(e ast.Expr) bool {
+			id, ok := e.(*ast.Ident)
+			return ok && (id.Name == "nil" || names().err.MatchString(id.Name))
+		})
+	case *ast.AssignStmt:
+		return undoes(&ast.ExprStmt{X: s.Rhs[0]})
+	}
+	return undoes(s)
+}
+
+// undoes recognises a clean-up, or the removal of a file. That counts as one only where the code is known to be giving up or done.
+func undoes(s ast.Stmt) bool { return cleansUp(s) || lastName(calleeOf(s)) == "Remove" }
 
 // isTuning recognises a duration, and a call whose numbers are bases, sizes or permissions.
 func (s *site) isTuning(n ast.Node) bool {

@@ -84,6 +84,10 @@ func (s *site) classify() Kind {
 		}
 		return MissingCase
 	case "case-value":
+		// Nobody tests each of the ten digits.
+		if clause := innermost[*ast.CaseClause](s); clause != nil && len(clause.List) >= 8 {
+			return Repeat
+		}
 		return MissingCase
 	case "loop":
 		return s.classifyLoop()
@@ -146,7 +150,7 @@ func (s *site) classifyRemoval() Kind {
 		return CleanUp
 	case handsErrorOver(statement):
 		return PassedOn
-	case s.Function == "init" && len(s.around()) == 0 && isSetting(statement):
+	case s.isInDefault():
 		return Tuning
 	}
 	return DroppedEffect
@@ -185,17 +189,19 @@ func (s *site) classifyLoop() Kind {
 
 func (s *site) classifyOperation() Kind {
 	e, r := s.comparison(), innermost[*ast.ReturnStmt](s)
-	logical := innermost[*ast.BinaryExpr](s)
+	logical, around := innermost[*ast.BinaryExpr](s), s.around()
 	switch {
-	case r != nil && s.isBesideError(r):
+	case r != nil && s.isBesideError(r), s.Mutator == "numbers" && len(around) > 0 && passesErrorOn(around[0]):
 		return PassedOn
+	case s.isInDefault():
+		return Tuning
 	case s.Mutator == "logical" && logical != nil && (isNilTest(logical.X) || checksError(logical) || s.isInLongChain()):
 		return Precaution
 	case s.Mutator == "logical":
 		return MissingCase
 	case e != nil && isEmptinessTest(e) && (s.Mutator == "numbers" || s.movesBoundary()):
 		return Emptiness
-	case s.movesBoundary() && (s.differed() || s.repeatsComparison()):
+	case s.movesBoundary() && (s.differed() || s.repeatsComparison() || s.clamps()):
 		return ShortCut // both ways give the same at the boundary, as in a maximum
 	case e != nil && s.Mutator == "numbers" && s.isOperandOf(e) && s.hasTellingValue(e):
 		return ShortCut

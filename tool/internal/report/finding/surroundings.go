@@ -96,12 +96,12 @@ func isPlain(gap []*site) bool {
 			return false
 		case s.holdsStatements():
 		case decides && passesErrorOn(b):
-			if check, ok := b.Stmt.(*ast.IfStmt); ok && check.Init != nil {
+			if check, ok := b.Stmt.(*ast.IfStmt); ok && check.Init != nil && !isRoutine(check.Init) {
 				statements[check.Init] = true
 			}
 		case decides, s.kind == Untested && calculates(statement):
 			return false
-		default:
+		case !isRoutine(statement):
 			statements[statement] = true
 		}
 	}
@@ -125,6 +125,27 @@ func (s *site) isBesideShortCut(gap []*site) bool {
 		value, forces := other.forces()
 		return forces && !value && other.kind == ShortCut && innermost[ast.Stmt](other) == b.Stmt
 	})
+}
+
+// clamps reports whether the mutant is in the condition of if n > most { n = most }, which changes nothing where the two are equal.
+func (s *site) clamps() bool {
+	b, decides := s.decides()
+	e := s.comparison()
+	if !decides || b.cond != ast.Expr(e) || len(b.body) != 1 || b.hasElse() {
+		return false
+	}
+	set, ok := b.body[0].(*ast.AssignStmt)
+	if !ok || set.Tok != token.ASSIGN || len(set.Lhs) != 1 {
+		return false
+	}
+	to, from, x, y := s.text(set.Lhs[0]), s.text(set.Rhs[0]), s.text(e.X), s.text(e.Y)
+	return to == x && from == y || to == y && from == x
+}
+
+// isInDefault reports whether the mutant is in an assignment at the top level of init, such as opts.hidden = false.
+func (s *site) isInDefault() bool {
+	statement := innermost[ast.Stmt](s)
+	return s.Function == "init" && len(s.around()) == 0 && isSetting(statement)
 }
 
 // isInLongChain reports whether the mutant is in a chain of three or more &&, where the others mostly imply the one.
