@@ -339,8 +339,12 @@ type Symbol struct {
 	Unread string `protobuf:"bytes,30,opt,name=unread,proto3" json:"unread,omitempty"`
 	// The selectors that it uses only on variables whose type it spells out. Each is "Selector:ref", with the ref of such a type.
 	TypedSelectors string `protobuf:"bytes,31,opt,name=typed_selectors,json=typedSelectors,proto3" json:"typed_selectors,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The keys that it uses only in composite literals of named types. Each is "name:ref", with the ref of such a type.
+	TypedKeys string `protobuf:"bytes,32,opt,name=typed_keys,json=typedKeys,proto3" json:"typed_keys,omitempty"`
+	// It is a type that is declared as a struct.
+	IsStruct      bool `protobuf:"varint,33,opt,name=is_struct,json=isStruct,proto3" json:"is_struct,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Symbol) Reset() {
@@ -590,6 +594,20 @@ func (x *Symbol) GetTypedSelectors() string {
 	return ""
 }
 
+func (x *Symbol) GetTypedKeys() string {
+	if x != nil {
+		return x.TypedKeys
+	}
+	return ""
+}
+
+func (x *Symbol) GetIsStruct() bool {
+	if x != nil {
+		return x.IsStruct
+	}
+	return false
+}
+
 var File_proto_symbols_proto protoreflect.FileDescriptor
 
 const file_proto_symbols_proto_rawDesc = "" +
@@ -614,7 +632,7 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\tfor_tests\x18\r \x01(\bR\bforTests\x12!\n" +
 	"\flists_source\x18\x0e \x01(\bR\vlistsSource\"4\n" +
 	"\aSymbols\x12)\n" +
-	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xb8\a\n" +
+	"\asymbols\x18\x01 \x03(\v2\x0f.mutcone.SymbolR\asymbols\"\xf4\a\n" +
 	"\x06Symbol\x12(\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x14.mutcone.Symbol.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -650,7 +668,10 @@ const file_proto_symbols_proto_rawDesc = "" +
 	"\timmutable\x18\x1c \x01(\bR\timmutable\x12\x1a\n" +
 	"\breflects\x18\x1d \x01(\bR\breflects\x12\x16\n" +
 	"\x06unread\x18\x1e \x01(\tR\x06unread\x12'\n" +
-	"\x0ftyped_selectors\x18\x1f \x01(\tR\x0etypedSelectors\"<\n" +
+	"\x0ftyped_selectors\x18\x1f \x01(\tR\x0etypedSelectors\x12\x1d\n" +
+	"\n" +
+	"typed_keys\x18  \x01(\tR\ttypedKeys\x12\x1b\n" +
+	"\tis_struct\x18! \x01(\bR\bisStruct\"<\n" +
 	"\x04Kind\x12\b\n" +
 	"\x04FUNC\x10\x00\x12\n" +
 	"\n" +

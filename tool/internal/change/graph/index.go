@@ -104,17 +104,38 @@ func (p *Package) load() *index {
 			if node.symbol.GetRunsTests() {
 				x.rerunners = append(x.rerunners, node)
 			}
-			for ref := range symbol.Words(node.symbol.GetRefs()) {
-				node.scope.resolve(p, ref, func(n name) {
-					if users := x.users[n]; len(users) == 0 || users[len(users)-1] != node {
-						x.users[n] = append(users, node)
-					}
-				})
+		}
+	}
+	for _, node := range x.nodes {
+		fields := x.fieldsIn(node)
+		for ref := range symbol.Words(node.symbol.GetRefs()) {
+			if key, isKey := strings.CutPrefix(ref, ":"); isKey && fields[key] {
+				continue
 			}
+			node.scope.resolve(p, ref, func(n name) {
+				if users := x.users[n]; len(users) == 0 || users[len(users)-1] != node {
+					x.users[n] = append(users, node)
+				}
+			})
 		}
 	}
 	p.index = x
 	return x
+}
+
+// fieldsIn says which of a declaration's keys are sure to be fields of the package's structs, and so name no constant or variable.
+func (x *index) fieldsIn(node *Node) map[string]bool {
+	if node.symbol.GetTypedKeys() == "" || len(node.scope.dottedPaths) > 0 {
+		return nil
+	}
+	fields := map[string]bool{}
+	for word := range symbol.Words(node.symbol.GetTypedKeys()) {
+		key, typeRef, _ := strings.Cut(word, symbol.TypedSeparator)
+		types := x.declared[typeRef]
+		soFar, seen := fields[key]
+		fields[key] = (soFar || !seen) && len(types) > 0 && !slices.ContainsFunc(types, func(t *Node) bool { return !t.symbol.GetIsStruct() })
+	}
+	return fields
 }
 
 // declaredIn returns the declarations of one of the package's files.

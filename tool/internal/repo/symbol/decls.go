@@ -29,7 +29,7 @@ func (f *file) describe(at ast.Node, extra string, parts ...ast.Node) *pb.Symbol
 	u.literals.describe(s, f)
 	u.programs.describe(s, f)
 	s.Variables, s.Writes, s.Chance, s.Reflects = u.variables.list(), list(u.writes.refs), u.chance, u.reflects
-	s.Unread, s.TypedSelectors = u.writes.unread(), u.typed.list()
+	s.Unread, s.TypedSelectors, s.TypedKeys = u.writes.unread(), u.typed.list(), u.keys.list()
 	if s.OnlyBuilds = !u.building.acts; s.OnlyBuilds {
 		s.Callees = list(u.building.callees)
 	}
@@ -177,6 +177,7 @@ func (f *file) addSpecs(decl *ast.GenDecl) {
 		case *ast.TypeSpec:
 			s := f.describe(spec, strings.Join(directives(decl.Doc, spec.Doc), "\n"), spec)
 			s.Name, s.Kind = spec.Name.Name, pb.Symbol_TYPE
+			_, s.IsStruct = spec.Type.(*ast.StructType)
 			if spec.Assign.IsValid() {
 				s.Kind = pb.Symbol_ALIAS
 			}

@@ -54,8 +54,10 @@ func (u *uses) typeOfValue(value ast.Expr) string {
 }
 
 // noteSelector takes a selector on a local name, or on any other operand if that is "".
-func (t *typed) noteSelector(local, selector string) {
-	if typeRef := t.locals[local]; typeRef != "" {
+func (t *typed) noteSelector(local, selector string) { t.note(selector, t.locals[local]) }
+
+func (t *typed) note(selector, typeRef string) {
+	if typeRef != "" {
 		t.known = append(t.known, selector+TypedSeparator+typeRef)
 	} else if !slices.Contains(t.unknown, selector) {
 		t.unknown = append(t.unknown, selector)

@@ -19,6 +19,7 @@ type uses struct {
 	variables variables
 	writes    writes
 	typed     typed
+	keys      keys
 	chance    string
 	sorted    ast.Node // the function whose result is about to be sorted, as in slices.Sorted(maps.Keys(m))
 	reflects  bool
@@ -109,11 +110,7 @@ func (u *uses) Visit(node ast.Node) ast.Visitor {
 	case *ast.SelectorExpr:
 		u.selector(n)
 	case *ast.KeyValueExpr:
-		if name, ok := u.global(n.Key); ok {
-			u.ref(":" + name) // a field, or a constant or variable
-		} else {
-			walk(u, n.Key)
-		}
+		u.key(n)
 		walk(u, n.Value)
 	case *ast.Field:
 		walk(u, n.Type)
@@ -141,6 +138,7 @@ func (u *uses) Visit(node ast.Node) ast.Visitor {
 		return u
 	case *ast.CompositeLit:
 		u.programs.noteLiteral(u.qualified(n.Type), n)
+		u.keys.noteLiteral(n)
 		return u
 	case *ast.BranchStmt, *ast.CommentGroup:
 	case *ast.LabeledStmt:
