@@ -61,16 +61,19 @@ func (r *Round) hearAll(ctx context.Context, open []*hearing, progress func(*Mut
 		return s.auditIfDue(ctx, h)
 	}
 	groups, rest := s.groupToShare(open)
-	err := each(ctx, s, groups, func(ctx context.Context, group []*hearing) error {
-		if err := s.share(ctx, group); err != nil {
-			return err
-		}
-		return each(ctx, s, group, hear)
-	})
-	if err != nil {
-		return err
+	var turns []func(context.Context) error
+	for _, group := range groups {
+		turns = append(turns, func(ctx context.Context) error {
+			if err := s.share(ctx, group); err != nil {
+				return err
+			}
+			return each(ctx, s, group, hear)
+		})
 	}
-	return each(ctx, s, rest, hear)
+	for _, h := range rest {
+		turns = append(turns, func(ctx context.Context) error { return hear(ctx, h) })
+	}
+	return each(ctx, s, turns, func(ctx context.Context, turn func(context.Context) error) error { return turn(ctx) })
 }
 
 func (r *Round) open() []*hearing {

@@ -82,12 +82,15 @@ func (s *Suite) groupToShare(hearings []*hearing) (groups [][]*hearing, rest []*
 	s.mu.Unlock()
 	// Those that need the same tests go together, since each new state of a process has to be saved.
 	slices.SortStableFunc(candidates, func(a, b *hearing) int { return cmp.Compare(first[a], first[b]) })
-	busy := max(s.CPUs, 1)
+	busy, size := max(s.CPUs, 1), usualCandidates
+	if s.whole.Cost.Wall > briefTime { // beside such tests, a further process costs little
+		size = fewestCandidates
+	}
 	if s.whole.Cost.Wall > 2*s.whole.Cost.CPU+briefTime { // the tests mostly sleep
 		busy = s.Parallel
 	}
 	turns := (len(candidates)-1)/(busy*mostCandidates) + 1
-	count := min(busy*turns, (len(candidates)-1)/usualCandidates+1)
+	count := min(busy*turns, (len(candidates)-1)/size+1)
 	return slices.Collect(slices.Chunk(candidates, (len(candidates)+count-1)/count)), rest
 }
 
