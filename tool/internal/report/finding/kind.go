@@ -47,7 +47,7 @@ var kindNames = [...]string{
 
 func (k Kind) String() string { return kindNames[k] }
 
-// IsMinor reports whether findings of this kind are left out of the short formats.
+// IsMinor reports whether findings of this kind give way to the others in the short formats.
 func (k Kind) IsMinor() bool { return k >= OldCode }
 
 // classify goes by syntax and names, which can mislead. So it only ranks, and hides nothing from a score.

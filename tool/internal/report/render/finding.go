@@ -67,12 +67,13 @@ func (fs findings) first(n int) []Finding {
 }
 
 // countTop leaves the minor findings out, unless a gate has failed, since they count against it too.
+// If all are minor it keeps the first, so that a score below 100% always comes with something to act on.
 func (fs findings) countTop(o Options, n int) int {
 	major := slices.IndexFunc(fs.ranked, func(f *finding.Finding) bool { return f.Kind.IsMinor() })
 	if o.All {
 		return len(fs.ranked)
 	} else if major >= 0 && len(o.Failures) == 0 {
-		return min(n, major)
+		return min(n, max(major, 1))
 	}
 	return min(n, len(fs.ranked))
 }
@@ -131,17 +132,25 @@ func (f Finding) Diff() []string {
 	return f.lead.diff()
 }
 
-// Remarks are the lines below the diff: the other mutants, what the tests did, what to add and where.
+// Remarks are the lines below the diff: the other mutants, what the tests did, what to add and where, and whether it is minor.
 func (f Finding) Remarks() []string {
 	lines := append(f.others(), f.lead.loss(), f.Values, shorten(f.Hint, 1000))
 	if test := f.nearest(); test != "" {
 		lines = append(lines, "Nearest test: "+test)
 	}
-	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	lines = slices.DeleteFunc(append(lines, f.minorMark()), func(line string) bool { return line == "" })
 	for i, line := range lines {
 		lines[i] = Plain(line)
 	}
 	return lines
+}
+
+// minorMark tells a minor finding from the others, for which it is empty.
+func (f Finding) minorMark() string {
+	if !f.Kind.IsMinor() {
+		return ""
+	}
+	return fmt.Sprintf("Minor (%s): seldom worth a test, but it counts in the score.", f.Kind)
 }
 
 // others names a few of the mutants that the title does not stand for.
@@ -201,7 +210,7 @@ func (f Finding) message() string {
 	if text += ". " + f.explanation(); f.nearest() != "" {
 		text += " Nearest test: " + f.nearest() + "."
 	}
-	return Plain(text)
+	return Plain(strings.TrimSpace(text + " " + f.minorMark()))
 }
 
 func (f Finding) sentence() string { return "Mutant " + f.message() }

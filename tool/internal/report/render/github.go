@@ -29,7 +29,11 @@ func writeGitHub(w *bufio.Writer, report *pb.Report, o Options) error {
 		if start.Line == end.Line { // GitHub refuses columns otherwise.
 			columns = fmt.Sprintf(",col=%d,endColumn=%d", start.Column, end.Column)
 		}
-		fmt.Fprintf(w, "::warning file=%s,line=%d%s,title=%s::%s\n", githubProperty.Replace(Plain(first.file.Path)), start.Line, columns,
+		level := "warning"
+		if f.Kind.IsMinor() && len(o.Failures) == 0 {
+			level = "notice"
+		}
+		fmt.Fprintf(w, "::%s file=%s,line=%d%s,title=%s::%s\n", level, githubProperty.Replace(Plain(first.file.Path)), start.Line, columns,
 			githubProperty.Replace(Plain(shorten(title, 200))), githubMessage.Replace(strings.Join(f.details(), "\n")))
 	}
 	if left := len(all.ranked) - len(top); left > 0 {
