@@ -2,6 +2,7 @@ package gotool
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/cache"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/engine/judge"
+	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
 )
@@ -42,6 +44,7 @@ type entry struct {
 	heard     int
 	excused   map[*load.Tester]bool // counted in heard, though they were not asked
 	tested    bool                  // in this run
+	planned   bool                  // the observer expects its verdict
 	announced bool
 	memory    cache.Memory
 	ran       []*load.Tester // those whose word is in detection, or else in rest
@@ -83,7 +86,6 @@ func (l *ledger) remember(recall func(*load.Package, *pb.File, *pb.Mutant) cache
 				e.rest, e.parts = v, maps.Clone(e.memory.Parts)
 			}
 			if all++; e.memory.Settled {
-				e.announced = true
 				settled++
 			}
 		}
@@ -108,20 +110,24 @@ func (l *ledger) frozen(f func()) {
 
 // start announces the plan, and the mutants that no test could run.
 func (l *ledger) start() {
-	planned := 0
-	for _, entries := range l.bySubject {
-		for _, e := range entries {
-			if !e.memory.Settled {
-				planned++
-			}
-		}
-	}
-	l.observer.Planned(planned)
+	l.plan(maps.Values(l.entries), (*entry).needsTests)
 	for _, s := range l.subjects {
 		for _, e := range l.bySubject[s.Package] {
 			l.conclude(e)
 		}
 	}
+}
+
+// plan tells the observer of the mutants that are due and new to it. Probes are not counted, since a report drops most of them.
+func (l *ledger) plan(entries iter.Seq[*entry], due func(*entry) bool) {
+	n := 0
+	for e := range entries {
+		if !e.planned && e.mutant.Mutator != account.ProbeMutator && due(e) {
+			e.planned = true
+			n++
+		}
+	}
+	l.observer.Planned(n)
 }
 
 // admit keeps the work to some mutants.
@@ -145,6 +151,7 @@ func (l *ledger) open(t *load.Tester, subjects []*load.Package) map[string]*entr
 			}
 		}
 	}
+	l.plan(maps.Values(open), func(*entry) bool { return true })
 	return open
 }
 
@@ -235,7 +242,7 @@ func (l *ledger) conclude(e *entry) {
 }
 
 func (l *ledger) announce(e *entry, v *pb.Verdict) {
-	if !e.announced {
+	if e.planned && !e.announced {
 		e.announced = true
 		l.observer.Judged(e.file, e.mutant, v)
 	}
@@ -259,6 +266,15 @@ func (l *ledger) warn(message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.observer.Warn(message)
+}
+
+// needsTests reports whether the cache is sure not to give the verdict. It still may if only dependants are left to ask, as they can be excused.
+func (e *entry) needsTests() bool {
+	awaitsOwn := slices.ContainsFunc(e.subject.Testers, func(t *load.Tester) bool {
+		_, heard := e.memory.Heard[t]
+		return !heard && t.Package == e.subject
+	})
+	return e.mutant.Verdict == nil && !e.memory.Settled && (awaitsOwn || len(e.memory.Heard) == 0)
 }
 
 func (e *entry) finished() bool {

@@ -57,7 +57,7 @@ type History struct {
 
 // Observer hears of a run's progress. Calls do not overlap.
 type Observer interface {
-	// Planned reports how many mutants await a verdict.
+	// Planned reports how many more mutants await a verdict.
 	Planned(mutants int)
 	// Judged reports a verdict, once for each planned mutant.
 	Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict)

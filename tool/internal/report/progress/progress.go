@@ -10,7 +10,6 @@ import (
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
-	"github.com/mutcone/mutcone/tool/internal/report/account"
 	"github.com/mutcone/mutcone/tool/internal/report/finding"
 	"github.com/mutcone/mutcone/tool/internal/report/gate"
 	"github.com/mutcone/mutcone/tool/internal/report/merge"
@@ -86,13 +85,16 @@ func (m *Meter) Compare(tests int) {
 	}
 }
 
-// Planned notes how many mutants await a verdict.
+// Planned notes how many more mutants await a verdict.
 func (m *Meter) Planned(mutants int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.planned += mutants
-	if !m.live() && !m.comparing && mutants > 0 {
-		m.println("Testing " + gate.Plural(mutants, "mutant") + ".")
+	noun := "mutant"
+	if m.planned > 0 {
+		noun = "more mutant"
+	}
+	if m.planned += mutants; !m.live() && !m.comparing && mutants > 0 {
+		m.println("Testing " + gate.Plural(mutants, noun) + ".")
 	}
 }
 
@@ -102,7 +104,7 @@ func (m *Meter) Judged(file *pb.File, mutant *pb.Mutant, verdict *pb.Verdict) {
 	defer m.mu.Unlock()
 	m.judged++
 	m.tally[verdict.Status]++
-	if m.live() && !m.comparing && verdict.Status == pb.Status_SURVIVED && mutant.Mutator != account.ProbeMutator {
+	if m.live() && !m.comparing && verdict.Status == pb.Status_SURVIVED {
 		m.println(render.Brief(file, merge.WithVerdict(mutant, verdict), render.Options{Color: m.screen.Color}))
 	}
 }
@@ -166,7 +168,7 @@ func (m *Meter) status() string {
 		return fmt.Sprintf("%d/%d mutants: comparing with the base, %s", m.judged, m.planned, elapsed)
 	}
 	if m.judged == 0 {
-		return fmt.Sprintf("Building and probing the tests, %s", elapsed)
+		return fmt.Sprintf("Building the tests and running them without a mutant, %s", elapsed)
 	}
 	// The time left is not shown. It depends on tests that have not been built yet, and on how many mutants will need them.
 	return fmt.Sprintf("%d/%d mutants: %d detected, %d missed, %s", m.judged, m.planned, m.tally.Detected(), m.tally.Missed(), elapsed)
