@@ -31,12 +31,13 @@ func newRecordCommand() *cobra.Command {
 		Long: `Record what each test runs and reads, so that fewer tests are selected.
 
 It runs, in the sandbox, the tests that have not been recorded or whose record is out of date. A failing test does not
-fail the command. 'plan', 'test' and 'run' use the recording only with the same platform, Go version, build tags and flags of go test.`,
+fail the command. 'plan', 'test' and 'run' use the recording only with the same platform, Go version, build tags and flags of go test.
+Without -- or --tags, it takes the flags that the settings give 'run': run.tags, run.race and run.test_flags.`,
 		Example: `  mutcone record
   mutcone record -- -short && mutcone test -- -short`,
 		Args: onlyAfterDashes,
 		RunE: withPlanner(func(cmd *cobra.Command, p planning, args []string) error {
-			o, err := p.recorderOptions(cmd.Context(), args)
+			o, err := p.recorderOptions(cmd.Context(), p.flagsToRecord(cmd, args))
 			if err != nil {
 				return err
 			}
@@ -63,13 +64,23 @@ fail the command. 'plan', 'test' and 'run' use the recording only with the same 
 	return cmd
 }
 
-func (p planning) recorderOptions(ctx context.Context, args []string) (o recorder.Options, err error) {
+// flagsToRecord returns the flags of go test for the build that the command line names, or else for the one that `run` makes.
+func (p *project) flagsToRecord(cmd *cobra.Command, typed []string) []string {
+	ofRun := p.goTestFlags(nil)
+	if len(ofRun) == 0 || cmd.ArgsLenAtDash() >= 0 || cmd.Flags().Changed("tags") {
+		return p.withPlanTags(typed)
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Recording with the flags that the settings give `mutcone run`: %s\n", render.Plain(strings.Join(ofRun, " ")))
+	return ofRun
+}
+
+func (p planning) recorderOptions(ctx context.Context, testFlags []string) (o recorder.Options, err error) {
 	o = recorder.Options{Repo: p.repo, Planner: p.planner, Reports: p.reportsDir(), Parallel: cmp.Or(p.config.Run.Parallel, runtime.GOMAXPROCS(0))}
 	o.Writable, o.Network = p.writable(), p.config.Run.Network
 	if o.Env, err = gocmd.ReadEnv(ctx, p.dir); err != nil {
 		return o, err
 	}
-	if o.Flags, err = gocmd.ParseFlags(o.Env.GOFLAGS, p.withPlanTags(args)); err != nil {
+	if o.Flags, err = gocmd.ParseFlags(o.Env.GOFLAGS, testFlags); err != nil {
 		return o, usageError(err)
 	}
 	return o, nil
@@ -91,7 +102,7 @@ func writeRecorded(out io.Writer, result *recorder.Result) {
 			}
 		}
 	}
-	fmt.Fprintf(out, "Recorded %s; %d had a record that still holds.\n", gate.Plural(result.Recorded, "test"), total-result.Recorded)
+	fmt.Fprintf(out, "Recorded %s; %d had an up-to-date record.\n", gate.Plural(result.Recorded, "test"), total-result.Recorded)
 	if doubtful > 0 {
 		fmt.Fprintf(out, "Plans go by the code alone for %d of the %d, since another run may take another path; `mutcone explain` says why.\n", doubtful, total)
 	}
