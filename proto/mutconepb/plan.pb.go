@@ -318,7 +318,9 @@ type Reason struct {
 	// What happened at the end of the path: "changed", "added" or "removed". It is empty if the path does not end in a change.
 	Change string `protobuf:"bytes,4,opt,name=change,proto3" json:"change,omitempty"`
 	// Why the recording could not take the test out of the plan, unless that is because the test runs what changed.
-	Kept          string `protobuf:"bytes,5,opt,name=kept,proto3" json:"kept,omitempty"`
+	Kept string `protobuf:"bytes,5,opt,name=kept,proto3" json:"kept,omitempty"`
+	// The path ends in a dependency, from a manifest or an edge, that matches nothing. So no change can rule the target out.
+	Unmatched     bool `protobuf:"varint,6,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +388,13 @@ func (x *Reason) GetKept() string {
 		return x.Kept
 	}
 	return ""
+}
+
+func (x *Reason) GetUnmatched() bool {
+	if x != nil {
+		return x.Unmatched
+	}
+	return false
 }
 
 // PlannedPackage is one Go package's slice of a Plan.
@@ -869,13 +878,14 @@ const file_proto_plan_proto_rawDesc = "" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x1d\n" +
 	"\n" +
 	"depends_on\x18\x05 \x03(\tR\tdependsOn\x12)\n" +
-	"\areasons\x18\x06 \x03(\v2\x0f.mutcone.ReasonR\areasons\"p\n" +
+	"\areasons\x18\x06 \x03(\v2\x0f.mutcone.ReasonR\areasons\"\x8e\x01\n" +
 	"\x06Reason\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x12\n" +
 	"\x04path\x18\x02 \x03(\tR\x04path\x12\x12\n" +
 	"\x04file\x18\x03 \x01(\tR\x04file\x12\x16\n" +
 	"\x06change\x18\x04 \x01(\tR\x06change\x12\x12\n" +
-	"\x04kept\x18\x05 \x01(\tR\x04kept\"\xe9\x01\n" +
+	"\x04kept\x18\x05 \x01(\tR\x04kept\x12\x1c\n" +
+	"\tunmatched\x18\x06 \x01(\bR\tunmatched\"\xe9\x01\n" +
 	"\x0ePlannedPackage\x12\x1f\n" +
 	"\vimport_path\x18\x01 \x01(\tR\n" +
 	"importPath\x12\x10\n" +

@@ -143,7 +143,7 @@ func (c *Change) reason(target Target, at *step) *pb.Reason {
 	}
 	add(at.seed.node.String())
 	add(at.seed.cause)
-	reason := &pb.Reason{Rule: at.rule, Path: path}
+	reason := &pb.Reason{Rule: at.rule, Path: path, Unmatched: slices.Contains(c.graph.given, *at.seed)}
 	if e, edited := c.edits[at.seed.node]; edited && at.seed.cause == "" {
 		reason.File, reason.Change = at.seed.node.file.Path, e.verb
 	} else if verb := c.verbs[at.seed.cause]; verb != "" {

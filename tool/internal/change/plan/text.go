@@ -24,7 +24,7 @@ func WriteText(w io.Writer, plan *pb.Plan) error {
 	fmt.Fprint(out, "\n", Summary(plan))
 	rules := Rules(plan)
 	if delete(rules, graph.RuleReference); len(rules) > 0 {
-		fmt.Fprintf(out, "Widened by: %s.\n", RuleCounts(rules))
+		fmt.Fprintf(out, "Tests selected by a rule other than reference: %s.\n", RuleCounts(rules))
 	}
 	return out.Flush()
 }
@@ -155,6 +155,11 @@ func way(pkg string, reason *pb.Reason, packages map[string]int, changes bool) s
 		notes = append(notes, file+" changed") // the way ends in a tool or a package, and not in that file
 	default:
 		notes = append(notes, reason.GetChange()+" in "+file)
+	}
+	if reason.GetUnmatched() && len(steps) == 0 {
+		notes = append(notes, "selected because it names no dependency")
+	} else if reason.GetUnmatched() {
+		notes = append(notes, "selected because this matches nothing")
 	}
 	if reason.GetKept() != "" {
 		notes = append(notes, "kept because "+render.Plain(reason.GetKept()))
