@@ -61,7 +61,7 @@ def _report_impl(ctx):
             "catalogues": [f.path for f in catalogues],
             "folders": [test.label.package or "." for test in tests] if ctx.attr.mutate == "own" else [],
             "left_out": [
-                {"folder": test.label.package or ".", "label": "//%s:%s" % (test.label.package, test.label.name), "why": "only a go_test can judge mutants"}
+                {"folder": test.label.package or ".", "label": "//%s:%s" % (test.label.package, test.label.name), "why": "mutcone can run only go_test targets"}
                 for test in others
             ],
             "report": report.path,

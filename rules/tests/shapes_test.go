@@ -60,9 +60,9 @@ func testShapes(w bazelWorkspace) {
 	report := w.report("bazel", "--diff=main")
 	text := report.String()
 	for _, name := range []string{
-		"//shapes/wrapped:test, which might detect missed mutants (only a go_test",
+		"//shapes/wrapped:test, which might detect missed mutants (mutcone can run only go_test targets",
 		"//shapes/wrapped:test_inner, which might detect missed mutants (it is tagged manual",
-		"//shapes/shell:test, which might detect missed mutants (only a go_test",
+		"//shapes/shell:test, which might detect missed mutants (mutcone can run only go_test targets",
 		"//shapes/copied:test, which might detect missed mutants (it does not link this code",
 	} {
 		if !strings.Contains(text, "left out "+name) {

@@ -126,7 +126,7 @@ func (g *graph) obstacle(test *rule, who testers, o options) string {
 		}
 	}
 	if !test.isGoTest() {
-		return "only a go_test can judge mutants"
+		return "mutcone can run only go_test targets"
 	}
 	return ""
 }

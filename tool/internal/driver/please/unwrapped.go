@@ -19,13 +19,13 @@ func folderOf(label string) string {
 	return path.Clean(pkg)
 }
 
-// unwrappedLibraries names each go_library of checked-in code that is no mutcone_go_library, and so has no mutants.
+// unwrappedLibraries names each go_library of checked-in code that is not a mutcone_go_library, and so has no mutants.
 func unwrappedLibraries(call query, request buildsystem.Request) (notes []*pb.Note, err error) {
 	libraries, err := call("query alltargets --include go_package:* --exclude mutcone_library", nil, request.Targets()...)
 	for _, label := range libraries {
 		// Third-party code is downloaded, so its folder has no Go files.
 		if sources, _ := filepath.Glob(filepath.Join(request.Root, filepath.FromSlash(folderOf(label)), "*.go")); len(sources) > 0 {
-			notes = append(notes, &pb.Note{Path: path.Join(request.Selection.Prefix, folderOf(label)), Text: label + " was not mutated, because it is no mutcone_go_library"})
+			notes = append(notes, &pb.Note{Path: path.Join(request.Selection.Prefix, folderOf(label)), Text: label + " was not mutated, because it is not a mutcone_go_library"})
 		}
 	}
 	return notes, err
@@ -45,7 +45,7 @@ func unusedTests(call query, request buildsystem.Request, catalogues, results []
 	for _, test := range tests {
 		if slices.Contains(dependants, test) {
 			unused = append(unused, action.LeftOut{
-				Label: test, Folder: path.Join(request.Selection.Prefix, folderOf(test)), Why: "only a mutcone_go_test that is not labelled manual can judge mutants",
+				Label: test, Folder: path.Join(request.Selection.Prefix, folderOf(test)), Why: "mutcone can run only mutcone_go_test targets that are not labelled manual",
 			})
 		}
 	}

@@ -19,7 +19,7 @@ func (s *site) hint() string {
 	case pb.Status_ERROR:
 		return "mutcone could not decide: " + strings.TrimSuffix(reason, ".") + "."
 	case pb.Status_FLAKY:
-		return "Only tests that also fail on their own noticed: make them reliable."
+		return "A test that runs this code also fails without any mutant, so its failure proves nothing. Make it pass every time, and run again."
 	case pb.Status_NOT_COVERED:
 		if reason != "" {
 			return strings.TrimSpace("No test ran this code. " + strings.TrimSuffix(reason, ".") + ". " + s.wayIn())

@@ -20,8 +20,8 @@ var sarifRules = []struct {
 }{
 	{pb.Status_SURVIVED, "warning", "The tests still pass when this code is changed"},
 	{pb.Status_NOT_COVERED, "note", "No test runs this code"},
-	{pb.Status_FLAKY, "warning", "Only unreliable tests notice when this code is changed"},
-	{pb.Status_ERROR, "error", "mutcone could not judge this mutant"},
+	{pb.Status_FLAKY, "warning", "A test of this code also fails without any mutant"},
+	{pb.Status_ERROR, "error", "mutcone could not decide this mutant"},
 }
 
 // Brackets would make links, and braces placeholders.

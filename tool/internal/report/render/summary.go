@@ -32,7 +32,7 @@ func diffLine(report *pb.Report) string {
 	}
 	counted := "changed lines only"
 	if diff.Comparison.GetTestsAlone() {
-		counted = "the code of the changed tests, less what the base missed too"
+		counted = "the code that the changed tests run, except mutants that the base missed too"
 	} else if diff.Comparison != nil {
 		counted = "changed lines and lost kills only"
 	}
