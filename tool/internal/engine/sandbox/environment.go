@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // boxVariable marks a box's processes, so that one which has left its group can be found.
@@ -36,7 +38,9 @@ func (b *Box) environment(given []string, dir string) []string {
 		}
 	}
 	// A ceiling inside the checkout is right for the temp folder, but must not cut the package's own folder off.
-	ceilings = slices.DeleteFunc(ceilings, func(c string) bool { return holds(b.Path("."), c) && holds(c, dir) && holds(c, b.Temp) })
+	ceilings = slices.DeleteFunc(ceilings, func(c string) bool {
+		return folder.Holds(b.Path("."), c) && folder.Holds(c, dir) && folder.Holds(c, b.Temp)
+	})
 	return append(env, "PWD="+dir, boxVariable+"="+b.dir, "GIT_CEILING_DIRECTORIES="+strings.Join(ceilings, string(os.PathListSeparator)))
 }
 
@@ -48,13 +52,13 @@ func (b *Box) redirect(name, value string) string {
 			return b.Temp
 		}
 	case name == "HOME" || name == "USERPROFILE" || strings.HasSuffix(name, "APPDATA") || strings.HasPrefix(name, "XDG_"):
-		if holds(home, value) {
+		if folder.Holds(home, value) {
 			return moved(value, home, b.home.dir)
 		}
 	case !b.needs.Copy || !filepath.IsAbs(value) || name == "GOTMPDIR":
 	case name == "GOWORK": // it may lie above the checkout
 		return b.tree.path(resolved(value))
-	case holds(b.Root, value) && !strings.ContainsRune(value, os.PathListSeparator) && !b.tree.leavesOut(value):
+	case folder.Holds(b.Root, value) && !strings.ContainsRune(value, os.PathListSeparator) && !b.tree.leavesOut(value):
 		return b.tree.path(value)
 	}
 	return value

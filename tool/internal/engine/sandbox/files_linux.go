@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // An effect is what a system call does to the file that it names.
@@ -53,7 +55,7 @@ func (r *request) name(path string) name {
 		return name{base: r.proc("cwd"), path: path}
 	}
 	for alias, meaning := range aliases {
-		if holds(alias, path) {
+		if folder.Holds(alias, path) {
 			path = r.proc(meaning) + path[len(alias):]
 			break
 		}
@@ -155,7 +157,7 @@ func (r *request) buildsAsIs() bool {
 	dir, _ := os.Readlink(r.proc("cwd"))
 	words := strings.Split(string(line), "\x00")
 	return filepath.Base(words[0]) == "go" && len(words) > 1 && slices.Contains([]string{"build", "run", "install", "test"}, words[1]) &&
-		(holds(r.box.Root, dir) || holds(r.box.tree.root, dir)) && !anyHolds(r.box.temps, dir) && !bytes.Contains(env, []byte("-overlay="))
+		(folder.Holds(r.box.Root, dir) || folder.Holds(r.box.tree.root, dir)) && !anyHolds(r.box.temps, dir) && !bytes.Contains(env, []byte("-overlay="))
 }
 
 func (r *request) open(n name, flags uint64) unix.Errno {

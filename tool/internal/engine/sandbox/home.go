@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // home is a private HOME. With the monitor it is made of links to the real one's entries, and a link gives way to a
@@ -56,10 +58,10 @@ func (h *home) copySettings(from string) error {
 	real := h.realHome
 	to, rel := moved(from, real, h.dir), filepath.ToSlash(from[len(real):])
 	config, _ := os.UserConfigDir()
-	forGo := holds(from, filepath.Join(config, "go", "env"))
+	forGo := folder.Holds(from, filepath.Join(config, "go", "env"))
 	forWriting := false
 	for _, path := range h.Writable {
-		forWriting = forWriting || holds(resolved(from), path)
+		forWriting = forWriting || folder.Holds(resolved(from), path)
 	}
 	setting := strings.HasPrefix(rel, "/.") && strings.Count(rel, "/") <= 3 && h.files > 0 && !strings.HasPrefix(rel, "/.cache/")
 	info, err := os.Stat(from) // through a link, which could lead back to the real files
@@ -88,7 +90,7 @@ func (h *home) copySettings(from string) error {
 // separate replaces the links on the way to a path in the private HOME, so that changing it leaves the real one alone.
 // It reports whether it replaced any.
 func (h *home) separate(path string) (replaced bool) {
-	if !holds(h.dir, path) || path == h.dir {
+	if !folder.Holds(h.dir, path) || path == h.dir {
 		return false
 	}
 	at := h.dir

@@ -44,7 +44,6 @@ type Trace struct {
 	Service bool      // it used, or tried to use, something that was running before it
 	// BuiltAsIs says that it ran a go command in the checkout with no overlay, which so built no switches.
 	BuiltAsIs bool
-	Strays    bool // a descendant outlived it outside its process group
 
 	Seen *Sightings // nil unless the sandbox observes, and has a monitor
 }

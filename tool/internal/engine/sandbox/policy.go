@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // A policy decides what one process and its descendants may do, and keeps their trace. It makes no system call.
@@ -43,17 +45,17 @@ func (p *policy) mayChange(c change) bool {
 	switch {
 	case c.removes && slices.Contains(b.private, c.path): // Landlock's rules are tied to these
 		return false
-	case holds(b.tree.top, c.path):
+	case folder.Holds(b.tree.top, c.path):
 		p.changed[c.path] = true
 		return true
-	case holds(b.home.dir, c.path):
+	case folder.Holds(b.home.dir, c.path):
 		p.home = true
 		return true
 	case anyHolds(b.private, c.path), anyHolds(b.Writable, c.path), anyHolds(devices, c.path), anyHolds(p.created, c.path):
 		return true
 	case anyHolds(b.Caches, c.path):
 		return c.byGo() || p.refuse(Refusal{Action: "change", Object: c.path})
-	case holds(p.programDir, c.path) && !p.needs.Program:
+	case folder.Holds(p.programDir, c.path) && !p.needs.Program:
 		return p.want(Needs{Program: true})
 	case p.needs.RealTemp && p.isNewInTemp(c): // the temp folder may lie in the checkout
 		return p.create(c.path)
@@ -86,7 +88,7 @@ func (p *policy) create(path string) bool {
 // clashes reports whether a path lies in what another box has made in a shared temp folder, and if so voids the process.
 func (p *policy) clashes(path string) bool {
 	for _, temp := range p.box.sharedTemps {
-		if holds(temp, path) && path != temp {
+		if folder.Holds(temp, path) && path != temp {
 			first, _, _ := strings.Cut(path[len(temp)+1:], string(filepath.Separator))
 			entry := filepath.Join(temp, first)
 			if owner := p.box.claims.owner(entry); owner != nil && owner != p.box {

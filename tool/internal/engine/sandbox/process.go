@@ -140,8 +140,7 @@ func (p *Process) End() (_ Exit, err error) {
 	p.group.end()
 	_ = p.cmd.Process.Kill() // in case it has moved to another group
 	<-p.Exited
-	strays := isShared(b.shared)
-	if strays {
+	if isShared(b.shared) {
 		endStrays(b.dir)
 		err = b.renewShared()
 	}
@@ -161,7 +160,5 @@ func (p *Process) End() (_ Exit, err error) {
 		err = errors.Join(err, b.Scratch.discard(path))
 	}
 	state := p.cmd.ProcessState
-	exit := Exit{Success: state.Success(), CPU: state.UserTime() + state.SystemTime(), Memory: PeakMemory(state), Trace: p.policy.trace}
-	exit.Strays = strays
-	return exit, err
+	return Exit{Success: state.Success(), CPU: state.UserTime() + state.SystemTime(), Memory: PeakMemory(state), Trace: p.policy.trace}, err
 }

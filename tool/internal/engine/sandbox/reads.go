@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // Reads is what tests read, by the log that go test uses for its own cache.
@@ -88,18 +90,18 @@ func (b *Box) input(a access) string {
 		name = filepath.Join(a.cwd, name)
 	}
 	switch {
-	case holds(b.tree.top, name):
+	case folder.Holds(b.tree.top, name):
 		name = moved(name, b.tree.top, filepath.VolumeName(b.Root)+string(filepath.Separator))
-	case holds(b.home.dir, name):
+	case folder.Holds(b.home.dir, name):
 		name = moved(name, b.home.dir, b.realHome)
 	}
 	switch {
 	case b.Scratch.owns(name), IsDevice(name):
 		return ""
-	case holds(b.Root, name):
+	case folder.Holds(b.Root, name):
 		rel, _ := filepath.Rel(b.Root, name)
 		return filepath.ToSlash(rel)
-	case !a.opened && (holds(name, b.Scratch.Dir) || holds(name, b.Root)):
+	case !a.opened && (folder.Holds(name, b.Scratch.Dir) || folder.Holds(name, b.Root)):
 		return ""
 	}
 	return name
@@ -107,7 +109,7 @@ func (b *Box) input(a access) string {
 
 // IsDevice reports whether an absolute path is the kernel's rather than a stored file.
 func IsDevice(path string) bool {
-	return holds("/dev", path) && !holds("/dev/shm", path) || holds("/proc", path) || holds("/sys", path)
+	return folder.Holds("/dev", path) && !folder.Holds("/dev/shm", path) || folder.Holds("/proc", path) || folder.Holds("/sys", path)
 }
 
 // isProgram recognises the start of a process, which the log shows as the opening of its file.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // Settings are the user's ways to widen the sandbox.
@@ -86,16 +88,8 @@ func allResolved(paths []string) (all []string) {
 	return all
 }
 
-// holds reports whether a clean, absolute path is dir or lies under it.
-func holds(dir, path string) bool {
-	if dir == "" || len(path) < len(dir) || path[:len(dir)] != dir {
-		return false
-	}
-	return len(path) == len(dir) || os.IsPathSeparator(path[len(dir)]) || os.IsPathSeparator(dir[len(dir)-1])
-}
-
 func anyHolds(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return holds(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return folder.Holds(dir, path) })
 }
 
 // moved returns where a path under from lies under to.

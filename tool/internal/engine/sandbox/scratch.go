@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // Scratch holds the temporary files of one run, and lists those that must lie elsewhere.
@@ -114,9 +116,9 @@ func (s *Scratch) owns(path string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for dir := range s.outside {
-		if holds(dir, path) {
+		if folder.Holds(dir, path) {
 			return true
 		}
 	}
-	return holds(s.Dir, path)
+	return folder.Holds(s.Dir, path)
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mutcone/mutcone/tool/internal/engine/hook"
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // named returns the process or thread in the first argument.
@@ -88,13 +89,13 @@ func allProcesses() (pids []int) {
 // isMarked knows a process of a box in or under dir by what it inherited.
 func isMarked(pid int, dir string) bool {
 	proc := "/proc/" + strconv.Itoa(pid)
-	if shared, _ := os.Readlink(proc + "/fd/" + strconv.Itoa(hook.BoardDescriptor)); holds(dir, shared) {
+	if shared, _ := os.Readlink(proc + "/fd/" + strconv.Itoa(hook.BoardDescriptor)); folder.Holds(dir, shared) {
 		return true
 	}
 	env, _ := os.ReadFile(proc + "/environ")
 	_, value, _ := bytes.Cut(env, []byte(boxVariable+"="))
 	value, _, _ = bytes.Cut(value, []byte{0})
-	return holds(dir, string(value))
+	return folder.Holds(dir, string(value))
 }
 
 // endStrays kills the processes of the boxes in or under dir that have left their groups.

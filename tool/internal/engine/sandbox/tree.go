@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // tree is a private copy of the checkout. It lies under top at the checkout's own path, among links to whatever
@@ -37,7 +39,7 @@ func (t *tree) path(real string) string {
 
 // leavesOut reports whether a real path is no part of the copy: the run's own folders, and the Go caches.
 func (t *tree) leavesOut(path string) bool {
-	return anyHolds(t.Omit, path) || anyHolds(t.Caches, path) || t.Scratch.owns(path) && !holds(t.Scratch.Dir, t.Root)
+	return anyHolds(t.Omit, path) || anyHolds(t.Caches, path) || t.Scratch.owns(path) && !folder.Holds(t.Scratch.Dir, t.Root)
 }
 
 func (t *tree) copier() copier {
@@ -55,7 +57,7 @@ func (t *tree) copier() copier {
 			return copyIt
 		},
 		target: func(target string) string {
-			if holds(t.Root, target) {
+			if folder.Holds(t.Root, target) {
 				return t.path(target)
 			}
 			return target
@@ -96,7 +98,7 @@ func (t *tree) build(ctx context.Context) error {
 		}
 	}
 	for _, path := range t.Beside {
-		if _, err := os.Lstat(t.path(path)); err != nil && !t.Kernel.guardsFiles() && !holds(path, t.Root) {
+		if _, err := os.Lstat(t.path(path)); err != nil && !t.Kernel.guardsFiles() && !folder.Holds(path, t.Root) {
 			if err := errors.Join(os.MkdirAll(filepath.Dir(t.path(path)), 0o700), t.copier().copy(ctx, path, t.path(path))); err != nil {
 				return err
 			}
@@ -115,7 +117,7 @@ func (t *tree) restoreChanged(ctx context.Context) error {
 		whole[path] = true
 	}
 	for _, path := range slices.Sorted(maps.Keys(whole)) {
-		if !holds(t.root, path) || path == t.root {
+		if !folder.Holds(t.root, path) || path == t.root {
 			return errors.New("the change reaches above the checkout")
 		}
 		if hasAncestor(whole, path) {
@@ -146,7 +148,7 @@ func hasAncestor(paths map[string]bool, path string) bool {
 
 func (t *tree) patch(rel string, content []byte) error {
 	path := filepath.Join(t.root, rel)
-	if !holds(t.root, path) || resolved(filepath.Dir(path)) != filepath.Dir(path) {
+	if !folder.Holds(t.root, path) || resolved(filepath.Dir(path)) != filepath.Dir(path) {
 		return errors.New(rel + " lies in a folder that the copy of the checkout only links to")
 	}
 	t.changed[path] = true

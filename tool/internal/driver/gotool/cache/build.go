@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // ambient lists the variables that the C toolchain, the loader and the runtime read without a trace.
@@ -25,7 +26,7 @@ type builds struct {
 func newBuilds(config Config, disk *disk) *builds {
 	env := config.Env
 	b := &builds{disk: disk, packages: map[*load.Package]uint64{}}
-	b.fixed = slices.DeleteFunc([]string{env.GOMODCACHE, env.GOROOT}, func(dir string) bool { return dir == "" || within(config.Root, dir) })
+	b.fixed = slices.DeleteFunc([]string{env.GOMODCACHE, env.GOROOT}, func(dir string) bool { return dir == "" || folder.Holds(dir, config.Root) })
 	env.GOMODCACHE, env.GOROOT, env.GOWORK = "", "", "" // Where things lie must not matter, or no other machine could use the result.
 	env.GOCACHE, env.GOENV, env.GOPATH, env.GOTMPDIR = "", "", "", ""
 	d := newDigest(OwnVersion(), env, strings.Join(config.Flags, "\x00"), os.Geteuid() == 0)
@@ -49,7 +50,7 @@ var OwnVersion = sync.OnceValue(func() any {
 })
 
 func (b *builds) pinned(path string) bool {
-	return slices.ContainsFunc(b.fixed, func(dir string) bool { return within(path, dir) })
+	return slices.ContainsFunc(b.fixed, func(dir string) bool { return folder.Holds(dir, path) })
 }
 
 func (b *builds) ofTester(t *load.Tester) uint64 {
@@ -66,7 +67,7 @@ func (b *builds) ofPackage(p *load.Package) uint64 {
 		d.add(m.Path, m.GoVersion)
 	}
 	for _, dir := range b.fixed {
-		if within(p.Dir, dir) {
+		if folder.Holds(dir, p.Dir) {
 			d.add(filepath.ToSlash(p.Dir[len(dir):])) // It names the version, after any replacement.
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	pb "github.com/mutcone/mutcone/proto/mutconepb"
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // The digests of what is not a regular file.
@@ -55,10 +56,6 @@ func newDisk(c Config) *disk {
 
 // unknown is a digest that will never match again.
 func unknown() uint64 { return newDigest(rand.Text()).sum() }
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
-}
 
 func (d *disk) abs(name string) string {
 	if filepath.IsAbs(name) {
@@ -184,7 +181,7 @@ func (d *disk) disturbed(path string, listed bool) bool {
 			touched = info.ModTime().After(d.start) && info.ModTime().Before(time.Now().Add(time.Second))
 		} else if d.file(path) != digestOfError(err) {
 			touched = true
-		} else if within(path, d.root) && path != d.root {
+		} else if folder.Holds(d.root, path) && path != d.root {
 			touched = d.disturbed(filepath.Dir(path), true) // It may have been deleted after the tests read it.
 		}
 		d.touched[path] = touched

@@ -11,6 +11,7 @@ import (
 	"github.com/mutcone/mutcone/tool/internal/change/graph"
 	"github.com/mutcone/mutcone/tool/internal/driver/gotool/load"
 	"github.com/mutcone/mutcone/tool/internal/engine/sandbox"
+	"github.com/mutcone/mutcone/tool/internal/folder"
 	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 	"github.com/mutcone/mutcone/tool/internal/repo/symbol"
 )
@@ -99,8 +100,8 @@ func (e *earlyCode) addNamed(u *unlogged, dir string, texts []string) {
 			text = filepath.Join(dir, text)
 		}
 		switch info, err := os.Stat(text); {
-		case within(text, dir) || sandbox.IsDevice(text):
-		case within(text, e.root):
+		case folder.Holds(dir, text) || sandbox.IsDevice(text):
+		case folder.Holds(e.root, text):
 			if err == nil {
 				u.reach = max(u.reach, pb.Basis_TREE_DATA)
 			}

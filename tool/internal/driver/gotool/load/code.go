@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mutcone/mutcone/tool/internal/change/graph"
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // parsedFiles has each Go file that was asked for, as a func() *graph.File by its absolute path.
@@ -83,7 +84,7 @@ func (p *Package) IsTestMain() bool {
 
 // InRepository reports whether the package belongs to a module under root. Vendored code does not.
 func (p *Package) InRepository(root string) bool {
-	return p.Module != nil && p.Module.Dir != "" && within(p.Module.Dir, root)
+	return p.Module != nil && p.Module.Dir != "" && folder.Holds(root, p.Module.Dir)
 }
 
 // goRunners returns those of the testers whose tests may start the go command, or what it built.

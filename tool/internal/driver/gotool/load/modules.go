@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/mutcone/mutcone/tool/internal/folder"
 	"github.com/mutcone/mutcone/tool/internal/repo/gocmd"
 	"github.com/mutcone/mutcone/tool/internal/repo/roots"
 )
@@ -34,7 +34,7 @@ func readRoots(ctx context.Context, root, from string) (*roots.Set, error) {
 		switch {
 		case err != nil && path == root:
 			return err
-		case err != nil || e.IsDir() && path != root && holdsNoModules(e.Name()) && !within(from, path):
+		case err != nil || e.IsDir() && path != root && holdsNoModules(e.Name()) && !folder.Holds(path, from):
 			return fs.SkipDir
 		case (e.Name() == "go.mod" || e.Name() == "go.work") && !e.IsDir():
 			rel, _ := filepath.Rel(root, path) // it lies under root
@@ -80,14 +80,10 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator))+string(filepath.Separator))
-}
-
 // moduleOf returns the module that holds a folder, or nil.
 func moduleOf(modules []*module, dir string) *module {
 	for _, m := range modules {
-		if within(dir, m.dir) {
+		if folder.Holds(m.dir, dir) {
 			return m
 		}
 	}

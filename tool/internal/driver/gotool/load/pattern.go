@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/mutcone/mutcone/tool/internal/folder"
 )
 
 // A pattern picks packages as the go command's do, but from any of the repository's modules.
@@ -46,7 +48,7 @@ func (p pattern) mayMatch(m *module) bool {
 	case p.build != nil:
 		return m.build == p.build
 	}
-	return within(m.dir, p.dir)
+	return folder.Holds(p.dir, m.dir)
 }
 
 func (p pattern) match(pkg *Package) bool {
