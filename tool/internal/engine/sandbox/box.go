@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -82,7 +83,7 @@ func (b *Box) Prepare(ctx context.Context, n Needs) error {
 	b.needs = n
 	err := b.home.restore()
 	for _, temp := range b.temps {
-		err = errors.Join(err, emptyFolder(temp))
+		err = errors.Join(err, emptyFolder(temp, tempMode()))
 	}
 	if n.Copy && err == nil {
 		if err = b.tree.restore(ctx); err != nil {
@@ -93,6 +94,15 @@ func (b *Box) Prepare(ctx context.Context, n Needs) error {
 		return err
 	}
 	return b.claims.take(ctx, b, n.Claims)
+}
+
+// tempMode lets a test that root runs become another user, and still get to the files that it has opened to that user.
+// Nobody else can list the folder, and mutcone keeps none of its own files there.
+func tempMode() fs.FileMode {
+	if os.Geteuid() == 0 {
+		return 0o711
+	}
+	return 0o700
 }
 
 // Release gives up the box's claims.

@@ -91,14 +91,14 @@ func copyFile(from, to string) error {
 }
 
 // emptyFolder keeps the folder itself, since Landlock's rule is tied to it.
-func emptyFolder(dir string) error {
-	if info, err := os.Lstat(dir); err != nil || info.Mode() != fs.ModeDir|0o700 {
+func emptyFolder(dir string, mode fs.FileMode) error {
+	if info, err := os.Lstat(dir); err != nil || info.Mode() != fs.ModeDir|mode {
 		if err == nil && !info.IsDir() { // a link in its place could lead anywhere
 			if err := os.Remove(dir); err != nil {
 				return err
 			}
 		}
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, mode)); err != nil {
 			return err
 		}
 	}

@@ -35,7 +35,7 @@ func (h *home) restore() error {
 	}
 	real := h.realHome
 	h.files, h.bytes = homeFiles, homeBytes
-	err := emptyFolder(h.dir)
+	err := emptyFolder(h.dir, 0o700)
 	entries, _ := os.ReadDir(real) // there may be none
 	for _, e := range entries {
 		from := filepath.Join(real, e.Name())

@@ -106,7 +106,7 @@ func (b *Box) copyProgram(from string) (string, error) {
 	// A process that started meanwhile would hold the file open for writing, and so keep it from being run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return to, errors.Join(emptyFolder(dir), copyFile(from, to), os.Chmod(to, 0o755))
+	return to, errors.Join(emptyFolder(dir, 0o700), copyFile(from, to), os.Chmod(to, 0o755))
 }
 
 func (b *Box) thread() (_ *thread, err error) {

@@ -84,7 +84,7 @@ func (t *tree) restore(ctx context.Context) (err error) {
 }
 
 func (t *tree) build(ctx context.Context) error {
-	if err := errors.Join(emptyFolder(t.top), os.MkdirAll(filepath.Dir(t.root), 0o700)); err != nil {
+	if err := errors.Join(emptyFolder(t.top, 0o700), os.MkdirAll(filepath.Dir(t.root), 0o700)); err != nil {
 		return err
 	}
 	for dir := t.Root; t.Kernel.guardsFiles() && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
