@@ -47,16 +47,16 @@ func TestChoose(t *testing.T) {
 		option string
 		want   string
 	}{
-		{"a/a.go", testers{}, "", "[//a:lib] //a:t //b:t //c:in_suite //c:manual(it) //d:t(only) //e:t"},
-		{"b/b.go", testers{}, "", "[//b:bin //b:t] //b:t //d:t(only)"},
+		{"a/a.go", testers{}, "", "[//a:lib] //a:t //b:t //c:in_suite //c:manual(it) //d:t(mutcone) //e:t"},
+		{"b/b.go", testers{}, "", "[//b:bin //b:t] //b:t //d:t(mutcone)"},
 		{"a/a.go", testers{own: true}, "", "[//a:lib] //a:t"},
 		{"a/a.go", testers{only: map[string]bool{"//c:manual": true}, explicit: true}, "", "[//a:lib] //c:manual"},
 		{"e/e.go", testers{only: map[string]bool{"//b:t": true}, unconnected: true}, "", "[//e:lib] //b:t"},
-		{"b/b.go", testers{}, "--test_tag_filters=-slow", "[//b:bin //b:t] //b:t(--test_tag_filters) //d:t(only)"},
+		{"b/b.go", testers{}, "--test_tag_filters=-slow", "[//b:bin //b:t] //b:t(--test_tag_filters) //d:t(mutcone)"},
 		{"b/b.go", testers{}, "--test_tag_filters=quick,+slow", "[//b:bin //b:t] //b:t //d:t(--test_tag_filters)"},
-		{"b/b.go", testers{}, "--test_size_filters=-large", "[//b:bin //b:t] //b:t(--test_size_filters) //d:t(only)"},
-		{"b/b.go", testers{}, "--test_timeout_filters=moderate", "[//b:bin //b:t] //b:t(--test_timeout_filters) //d:t(only)"},
-		{"b/b.go", testers{}, "--test_lang_filters=sh", "[//b:bin //b:t] //b:t(--test_lang_filters) //d:t(only)"},
+		{"b/b.go", testers{}, "--test_size_filters=-large", "[//b:bin //b:t] //b:t(--test_size_filters) //d:t(mutcone)"},
+		{"b/b.go", testers{}, "--test_timeout_filters=moderate", "[//b:bin //b:t] //b:t(--test_timeout_filters) //d:t(mutcone)"},
+		{"b/b.go", testers{}, "--test_lang_filters=sh", "[//b:bin //b:t] //b:t(--test_lang_filters) //d:t(mutcone)"},
 		{"homeless.go", testers{unconnected: true}, "", "[]"},
 	} {
 		chosen := testGraph(shop).choose([]string{c.file}, c.who, options{c.option})
