@@ -23,7 +23,6 @@ var releases = []release{
 	{"yq-4.54", "github.com/mikefarah/yq/v4", "v4.54.2", "v4.54.3", []string{
 		"TestJSONScenarios", "TestParseSnippet", "TestYamlFormatScenarios",
 		"TestTraversePathOperatorScenarios", "TestTraversePathOperatorAlignedToSpecScenarios",
-		"TestMultiPrinterWriterRespectsNonRootWritePermissions", // It becomes another user, whom the sandbox's folders shut out.
 	}},
 	{"shfmt", "mvdan.cc/sh/v3", "v3.14.0", "v3.14.1", []string{"TestRunnerRun"}},
 }
