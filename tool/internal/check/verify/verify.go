@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -114,8 +115,13 @@ func runAll(ctx context.Context, checks []*Check, all *suites, o Options) error 
 	return g.Wait()
 }
 
-// repeats is how often a disagreement is run again, and how often the same tests are then run without the mutant.
-const repeats = 5
+// fewestRepeats is how often a disagreement is run again at least.
+const fewestRepeats = 5
+
+// repeatsAgain gives quick tests more repeats, since a mutant that fails nine runs in ten mostly fails six in a row.
+func repeatsAgain(done int, took time.Duration) bool {
+	return done < fewestRepeats || done < 30 && took < 10*time.Second
+}
 
 // run repeats a disagreement with the machine to itself. If go test then changes its mind, controls tell a mutant
 // that fails by chance from a test that does.
@@ -125,7 +131,8 @@ func (c *Check) run(ctx context.Context, all *suites) (err error) {
 	if c.Plain, failed, err = all.verdict(ctx, c.File, patch, false); err != nil || c.Agrees() || c.Plain.Status == pb.Status_ERROR {
 		return err
 	}
-	for i := 0; i < repeats && !c.Unsteady; i++ {
+	repeats, began := 0, time.Now()
+	for ; !c.Unsteady && repeatsAgain(repeats, time.Since(began)); repeats++ {
 		again, culprit, err := all.verdict(ctx, c.File, patch, true)
 		if err != nil {
 			return err
@@ -134,7 +141,11 @@ func (c *Check) run(ctx context.Context, all *suites) (err error) {
 			failed = culprit
 		}
 	}
-	for i := 0; i < repeats && failed != nil; i++ {
+	controls := fewestRepeats
+	if c.Unsteady { // A flaky test gets as many chances to fail without the mutant as it had with it.
+		controls = max(controls, repeats)
+	}
+	for i := 0; i < controls && failed != nil; i++ {
 		if r, err := failed.test(ctx, nil, true); err != nil {
 			return err
 		} else if !r.Success {
