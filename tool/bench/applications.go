@@ -23,6 +23,7 @@ var releases = []release{
 	{"yq-4.54", "github.com/mikefarah/yq/v4", "v4.54.2", "v4.54.3", []string{
 		"TestJSONScenarios", "TestParseSnippet", "TestYamlFormatScenarios",
 		"TestTraversePathOperatorScenarios", "TestTraversePathOperatorAlignedToSpecScenarios",
+		"TestMultiPrinterWriterRespectsNonRootWritePermissions", // It needs the rights that root must drop for doublestar's tests.
 	}},
 	{"shfmt", "mvdan.cc/sh/v3", "v3.14.0", "v3.14.1", []string{"TestRunnerRun"}},
 }
