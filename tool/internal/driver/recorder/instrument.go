@@ -29,7 +29,7 @@ type source struct {
 // instrumented is a file whose functions log that they run. Each piece of code stays on its line:
 //
 //	func Sum(m map[string]int) {        func Sum(m map[string]int) {_mutcone.Mark(&_mutcone1f[0], 0x9c…);
-//		for k := range m {                  for k := range _mutcone.MarkLoop(&_mutcone1f[1], 0x51…, m) {
+//		for k := range m {                  for k := range _mutcone.MarkLoop(&_mutcone1f[1], 0x51…, m).Over {
 type instrumented struct {
 	content []byte            // nil if the file has no function, or does not parse
 	doubts  map[uint64]string // for each mark of chance, what it means for a test that comes to it
@@ -186,7 +186,7 @@ func (in *instrumenter) loop(n *ast.RangeStmt) {
 		return
 	}
 	in.insert(n.X.Pos(), " "+in.call("MarkLoop", in.doubt(n, "ranges over a map"))+", ")
-	in.insert(n.X.End(), ")")
+	in.insert(n.X.End(), ").Over")
 }
 
 func mayBeMap(over ast.Expr) bool {

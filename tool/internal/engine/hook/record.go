@@ -86,13 +86,14 @@ func MarkTest(last *uint32, function uint64) {
 }
 
 // MarkLoop returns what a loop ranges over, and logs it if chance decides the order.
+// It returns a struct, since the compiler crashes on a loop over a generic call that gives a pointer to an array.
 //
 //go:norace
-func MarkLoop[T any](last *uint32, loop uint64, over T) T {
+func MarkLoop[T any](last *uint32, loop uint64, over T) struct{ Over T } {
 	if *last != *round && reflect.TypeOf((*T)(nil)).Elem().Kind() == reflect.Map && reflect.ValueOf(over).Len() > 1 {
 		logOnce(last, Chance, loop)
 	}
-	return over
+	return struct{ Over T }{over}
 }
 
 // MarkChance comes before a statement that depends on chance, the clock or scheduling.
