@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"slices"
 
 	"github.com/mutcone/mutcone/tool/internal/engine/hook"
 )
@@ -13,74 +12,43 @@ import (
 //
 //	for p != nil {   becomes   Begin(7); for p != nil { Round(7);
 func (f *file) countWork() {
+	counter := func() uint64 {
+		f.ticks++
+		return (uint64(hook.PackageKey(f.ImportPath)>>hook.SiteBits) + f.ticks) % hook.Counters
+	}
+	add := func(at token.Pos, function string, counter uint64) {
+		f.insert(at, fmt.Sprintf("%s%s(%d);", h, function, counter))
+	}
 	walk(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncDecl, *ast.FuncLit:
 			if body := bodyOfFunction(n); body != nil {
-				f.count(body.Lbrace+1, "Tick", f.nextCounter())
+				add(body.Lbrace+1, "Tick", counter())
 			}
 		case *ast.RangeStmt:
-			f.count(n.Body.Lbrace+1, "Tick", f.nextCounter())
+			add(n.Body.Lbrace+1, "Tick", counter())
 		case *ast.ForStmt:
-			f.countRounds(n, stack)
+			loop, start := counter(), n.Pos()
+			if countsToBound(n) {
+				loop += hook.Counters
+			}
+			for i := len(stack) - 1; isLabel(stack[i]); i-- { // a label must stay on its loop
+				start = stack[i].Pos()
+			}
+			add(start, "Begin", loop)
+			add(n.Body.Lbrace+1, "Round", loop)
 		case *ast.BranchStmt:
 			if n.Tok == token.GOTO {
-				loop, i := f.nextCounter(), len(stack)-1
+				loop, i := counter(), len(stack)-1
 				for bodyOfFunction(stack[i]) == nil {
 					i--
 				}
-				f.count(bodyOfFunction(stack[i]).Lbrace+1, "Begin", loop)
-				f.count(n.Pos(), "Round", loop)
+				add(bodyOfFunction(stack[i]).Lbrace+1, "Begin", loop)
+				add(n.Pos(), "Round", loop)
 			}
 		}
 		return true
 	})
-}
-
-// countTestLoops adds a counter to the loops of a test file that a mutant could make endless, such as for it.Next() {}.
-func (f *file) countTestLoops() {
-	walk(f.tree, nil, func(n ast.Node, stack []ast.Node) bool {
-		if loop, ok := n.(*ast.ForStmt); ok && !countsToBound(loop) && !mayWait(loop) {
-			f.countRounds(loop, stack)
-		}
-		return true
-	})
-}
-
-// mayWait reports whether a loop seems to poll for the clock or for another goroutine. It may go round any number of times, and still end.
-func mayWait(loop *ast.ForStmt) bool {
-	for n := range ast.Preorder(loop) {
-		switch n := n.(type) {
-		case *ast.SelectStmt:
-			return true
-		case *ast.Ident:
-			if slices.Contains([]string{"time", "ctx", "atomic", "Load", "Gosched", "Lock", "RLock"}, n.Name) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (f *file) countRounds(loop *ast.ForStmt, stack []ast.Node) {
-	counter, start := f.nextCounter(), loop.Pos()
-	if countsToBound(loop) {
-		counter += hook.Counters
-	}
-	for i := len(stack) - 1; isLabel(stack[i]); i-- { // a label must stay on its loop
-		start = stack[i].Pos()
-	}
-	f.count(start, "Begin", counter)
-	f.count(loop.Body.Lbrace+1, "Round", counter)
-}
-
-func (f *file) nextCounter() uint64 {
-	f.ticks++
-	return (uint64(hook.PackageKey(f.ImportPath)>>hook.SiteBits) + f.ticks) % hook.Counters
-}
-
-func (f *file) count(at token.Pos, function string, counter uint64) {
-	f.insert(at, fmt.Sprintf("%s%s(%d);", h, function, counter))
 }
 
 func isLabel(n ast.Node) bool {

@@ -13,7 +13,7 @@ import (
 )
 
 // MarkTests returns a test file in which each top-level test first tells the hook that it has begun, or nil if it needs no change.
-// One probe of a package can then tell which test ran what. The file's loops get counters too.
+// One probe of a package can then tell which test ran what.
 //
 //	func TestF(t *testing.T) {   becomes   func TestF(t *testing.T) {Test();
 //
@@ -42,7 +42,7 @@ func MarkTests(content []byte, hookPath, rerunPath string) []byte {
 			f.insert(fn.Body.Lbrace+1, mark)
 		}
 	}
-	if f.countTestLoops(); registered == "" {
+	if registered == "" {
 		return f.spliced()
 	}
 	f.guardSubtests()
