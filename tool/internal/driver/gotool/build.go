@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,7 +37,7 @@ type builder struct {
 func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder, error) {
 	b := &builder{
 		dir: dir, env: env, overlay: filepath.Join(dir, "overlay.json"),
-		subjects: map[*load.Package]*subject{}, overlays: map[*load.Package]gocmd.Overlay{},
+		subjects: map[*load.Package]*subject{}, overlays: map[*load.Package]gocmd.Overlay{}, all: gocmd.Overlay{},
 	}
 	sources := filepath.Join(dir, "_src") // ./... passes over it, should it lie in the checkout
 	if err := os.CopyFS(sources, hook.Source); err != nil {
@@ -46,29 +47,27 @@ func newBuilder(root, dir string, env gocmd.Env, subjects []*subject) (*builder,
 	if err != nil {
 		return nil, err
 	}
-	all := gocmd.Overlay{}
-	b.all = all
 	for _, s := range subjects {
 		own := gocmd.Overlay{}
-		add := func(path, stored string) { own[path], all[path] = stored, stored }
 		for _, name := range hookFiles {
-			add(filepath.Join(s.Module.Dir, hookFolder, name), filepath.Join(sources, name))
+			own[filepath.Join(s.Module.Dir, hookFolder, name)] = filepath.Join(sources, name)
 		}
+		maps.Copy(b.all, own)
 		for rel, content := range s.rewritten {
-			stored := filepath.Join(sources, strconv.Itoa(len(all))+".go")
-			if err := os.WriteFile(stored, content, 0o600); err != nil {
+			name := filepath.Join(root, rel)
+			if err := b.add(name, content); err != nil {
 				return nil, err
 			}
-			add(filepath.Join(root, rel), stored)
+			own[name] = b.all[name]
 		}
 		b.subjects[s.Package], b.overlays[s.Package], s.rewritten = s, own, nil
 	}
-	return b, all.Write(b.overlay)
+	return b, b.all.Write(b.overlay)
 }
 
 // markTests lets a package's first probe tell its tests apart. It passes over a module that has no package hook.
 func (b *builder) markTests(t *load.Tester) error {
-	if _, hooked := b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")]; !hooked {
+	if !b.hasHook(t) {
 		return nil
 	}
 	hookPath, rerunPath := path.Join(t.Module.Path, hookFolder), ""
@@ -93,6 +92,11 @@ func (b *builder) markTests(t *load.Tester) error {
 	return nil
 }
 
+// hasHook reports whether the module of a package's tests gets package hook.
+func (b *builder) hasHook(t *load.Tester) bool {
+	return b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")] != ""
+}
+
 // add has the go command find a file with this content.
 func (b *builder) add(name string, content []byte) error {
 	b.all[name] = filepath.Join(b.dir, "_src", strconv.Itoa(len(b.all))+".go")
@@ -101,7 +105,7 @@ func (b *builder) add(name string, content []byte) error {
 
 // canShare reports whether one process of a package's tests may judge many mutants. The race detector, for one, reports each race only once.
 func (b *builder) canShare(t *load.Tester) bool {
-	return b.env.GOOS == "linux" && testenv.Kernel(b.env).Monitor && b.all[filepath.Join(t.Module.Dir, hookFolder, "hook.go")] != "" &&
+	return b.env.GOOS == "linux" && testenv.Kernel(b.env).Monitor && b.hasHook(t) &&
 		!slices.ContainsFunc(t.Go.Flags.Tags, func(tag string) bool { return tag == "race" || tag == "msan" || tag == "asan" })
 }
 

@@ -1,9 +1,6 @@
 package judge
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // prove gathers the repeats and the controls for the failures of a walk, in processes where no test has left anything behind.
 // It passes over a test whose doings cannot be undone.
@@ -14,7 +11,10 @@ func (s *Suite) prove(ctx context.Context, failures []sharedResult) error {
 		err := s.Sharer.Share(ctx, trial, nil, func(p Session, _ Sighting) {
 			for clean := p.Save(); clean && len(left) > 0; {
 				// A walk finds each test's failures together.
-				n := slices.IndexFunc(append(slices.Clip(left), sharedResult{}), func(f sharedResult) bool { return f.found == nil || f.found.killer != left[0].found.killer })
+				n := 1
+				for n < len(left) && left[n].found.killer == left[0].found.killer {
+					n++
+				}
 				clean, left = s.proveGroup(p, left[:n]), left[n:]
 			}
 		})

@@ -206,4 +206,7 @@ func (f Flags) forCommand(command string, own ...string) []string {
 }
 
 // Stripped returns the flag that makes go test -c link as go test does when it runs the tests itself, which is quicker.
-func (f Flags) Stripped() string { return "-ldflags=" + f.linker + " -w -s" }
+func (f Flags) Stripped() string { return f.withSymbols() + " -s" }
+
+// withSymbols is Stripped for a binary that keeps its symbol table.
+func (f Flags) withSymbols() string { return "-ldflags=" + f.linker + " -w" }

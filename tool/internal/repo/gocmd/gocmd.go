@@ -147,7 +147,7 @@ func (g Go) BuildTests(ctx context.Context, overlay, dir string, env Env, import
 	for i, round := range rounds {
 		linker := g.Flags.Stripped()
 		if g.KeepsSymbols {
-			linker = strings.TrimSuffix(linker, " -s")
+			linker = g.Flags.withSymbols()
 		}
 		args := g.Flags.forCommand("test", "-c", "-vet=off", "-overlay="+overlay, "-o", filepath.Join(dir, fmt.Sprint(i))+"/", linker)
 		if g.Flags.compiler == "" && !g.BuildsAgain {
